@@ -1,0 +1,16 @@
+/* The whole ACL runtime, and the start and end of a process's use of it. */
+#ifndef UNCANNY_ACL_ACL_H
+#define UNCANNY_ACL_ACL_H
+
+#include "acl_base.h"
+#include "acl_rt.h"
+
+/* `configPath` may be null or empty. A named file must be readable; its settings are ignored. */
+UNCANNY_API aclError aclInit(const char *configPath);
+UNCANNY_API aclError aclFinalize(void);
+
+/* Returns and clears this thread's messages, newest first, or null if there are none. The text
+ * lasts until the thread's next call of this function. */
+UNCANNY_API const char *aclGetRecentErrMsg(void);
+
+#endif

@@ -1,0 +1,150 @@
+/* Devices, contexts, memory, streams, events and callbacks. A null stream means the default stream
+ * of the calling thread's context. */
+#ifndef UNCANNY_ACL_ACL_RT_H
+#define UNCANNY_ACL_ACL_RT_H
+
+#include "acl_base.h"
+
+#define ACL_STREAM_FAST_LAUNCH 0x1u
+#define ACL_STREAM_FAST_SYNC 0x2u
+#define ACL_EVENT_SYNC 0x1u
+#define ACL_EVENT_TIME_LINE 0x8u
+
+typedef enum aclrtRunMode { ACL_DEVICE, ACL_HOST } aclrtRunMode;
+
+typedef enum aclrtMemcpyKind {
+    ACL_MEMCPY_HOST_TO_HOST,
+    ACL_MEMCPY_HOST_TO_DEVICE,
+    ACL_MEMCPY_DEVICE_TO_HOST,
+    ACL_MEMCPY_DEVICE_TO_DEVICE,
+    ACL_MEMCPY_DEFAULT
+} aclrtMemcpyKind;
+
+typedef enum aclrtMemMallocPolicy {
+    ACL_MEM_MALLOC_HUGE_FIRST,
+    ACL_MEM_MALLOC_HUGE_ONLY,
+    ACL_MEM_MALLOC_NORMAL_ONLY
+} aclrtMemMallocPolicy;
+
+typedef enum aclrtMemAttr {
+    ACL_DDR_MEM,
+    ACL_HBM_MEM,
+    ACL_DDR_MEM_HUGE,
+    ACL_DDR_MEM_NORMAL,
+    ACL_HBM_MEM_HUGE,
+    ACL_HBM_MEM_NORMAL,
+    ACL_DDR_MEM_P2P_HUGE,
+    ACL_DDR_MEM_P2P_NORMAL,
+    ACL_HBM_MEM_P2P_HUGE,
+    ACL_HBM_MEM_P2P_NORMAL
+} aclrtMemAttr;
+
+typedef enum aclrtMemLocationType {
+    ACL_MEM_LOCATION_TYPE_HOST,
+    ACL_MEM_LOCATION_TYPE_DEVICE,
+    ACL_MEM_LOCATION_TYPE_UNREGISTERED
+} aclrtMemLocationType;
+
+typedef struct aclrtMemLocation {
+    uint32_t id;
+    aclrtMemLocationType type;
+} aclrtMemLocation;
+
+typedef struct aclrtMemcpyBatchAttr {
+    aclrtMemLocation dstLoc;
+    aclrtMemLocation srcLoc;
+    uint8_t rsv[16];
+} aclrtMemcpyBatchAttr;
+
+typedef enum aclrtDevAttr {
+    ACL_DEV_ATTR_AICORE_CORE_NUM = 101,
+    ACL_DEV_ATTR_CUBE_CORE_NUM = 102,
+    ACL_DEV_ATTR_VECTOR_CORE_NUM = 201
+} aclrtDevAttr;
+
+typedef enum aclrtEventRecordedStatus {
+    ACL_EVENT_RECORDED_STATUS_NOT_READY,
+    ACL_EVENT_RECORDED_STATUS_COMPLETE
+} aclrtEventRecordedStatus;
+
+typedef enum aclrtEventWaitStatus {
+    ACL_EVENT_WAIT_STATUS_COMPLETE,
+    ACL_EVENT_WAIT_STATUS_NOT_READY
+} aclrtEventWaitStatus;
+
+typedef enum aclrtCallbackBlockType {
+    ACL_CALLBACK_NO_BLOCK,
+    ACL_CALLBACK_BLOCK
+} aclrtCallbackBlockType;
+
+typedef void (*aclrtCallback)(void *userData);
+typedef void (*aclrtHostFunc)(void *args);
+
+/* Devices and contexts. Both are chosen for each thread. */
+UNCANNY_API aclError aclrtGetDeviceCount(uint32_t *count);
+UNCANNY_API aclError aclrtSetDevice(int32_t deviceId);
+UNCANNY_API aclError aclrtGetDevice(int32_t *deviceId);
+UNCANNY_API aclError aclrtResetDevice(int32_t deviceId);
+UNCANNY_API aclError aclrtSynchronizeDevice(void);
+UNCANNY_API aclError aclrtGetRunMode(aclrtRunMode *runMode);
+UNCANNY_API aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t *value);
+UNCANNY_API aclError aclrtDeviceCanAccessPeer(int32_t *canAccessPeer, int32_t deviceId,
+                                              int32_t peerDeviceId);
+UNCANNY_API aclError aclrtDeviceEnablePeerAccess(int32_t peerDeviceId, uint32_t flags);
+UNCANNY_API aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId);
+UNCANNY_API aclError aclrtDestroyContext(aclrtContext context);
+UNCANNY_API aclError aclrtGetCurrentContext(aclrtContext *context);
+UNCANNY_API aclError aclrtSetCurrentContext(aclrtContext context);
+
+/* Memory. */
+UNCANNY_API aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total);
+UNCANNY_API aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
+UNCANNY_API aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
+UNCANNY_API aclError aclrtFree(void *devPtr);
+UNCANNY_API aclError aclrtMallocHost(void **hostPtr, size_t size);
+UNCANNY_API aclError aclrtFreeHost(void *hostPtr);
+
+/* Copies and fills. The blocking forms do not wait for queued work. A queued copy that touches
+ * host memory not from aclrtMallocHost returns only when it is done. */
+UNCANNY_API aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count,
+                                 aclrtMemcpyKind kind);
+UNCANNY_API aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t count,
+                                      aclrtMemcpyKind kind, aclrtStream stream);
+UNCANNY_API aclError aclrtMemcpyBatchAsync(void **dsts, size_t *destMaxs, void **srcs,
+                                           size_t *sizes, size_t numBatches,
+                                           aclrtMemcpyBatchAttr *attrs, size_t *attrsIndexes,
+                                           size_t numAttrs, size_t *failIndex, aclrtStream stream);
+UNCANNY_API aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_t count);
+UNCANNY_API aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t count,
+                                      aclrtStream stream);
+
+/* Streams. */
+UNCANNY_API aclError aclrtCreateStream(aclrtStream *stream);
+UNCANNY_API aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority,
+                                                 uint32_t flag);
+UNCANNY_API aclError aclrtDestroyStream(aclrtStream stream);
+UNCANNY_API aclError aclrtSynchronizeStream(aclrtStream stream);
+
+/* Events. An event counts as complete before its first record, and may be recorded again. */
+UNCANNY_API aclError aclrtCreateEvent(aclrtEvent *event);
+UNCANNY_API aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag);
+UNCANNY_API aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag);
+UNCANNY_API aclError aclrtDestroyEvent(aclrtEvent event);
+UNCANNY_API aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+UNCANNY_API aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
+UNCANNY_API aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
+UNCANNY_API aclError aclrtSynchronizeEvent(aclrtEvent event);
+UNCANNY_API aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status);
+UNCANNY_API aclError aclrtQueryEventWaitStatus(aclrtEvent event, aclrtEventWaitStatus *status);
+UNCANNY_API aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent);
+
+/* Callbacks. `threadId` is the pthread_t of the thread that calls aclrtProcessReport; a timeout is
+ * in milliseconds, and -1 waits for ever. A host function runs on a thread of the runtime's. */
+UNCANNY_API aclError aclrtSubscribeReport(uint64_t threadId, aclrtStream stream);
+UNCANNY_API aclError aclrtUnSubscribeReport(uint64_t threadId, aclrtStream stream);
+UNCANNY_API aclError aclrtLaunchCallback(aclrtCallback fn, void *userData,
+                                         aclrtCallbackBlockType blockType, aclrtStream stream);
+UNCANNY_API aclError aclrtProcessReport(int32_t timeout);
+UNCANNY_API aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc fn, void *args);
+
+#endif

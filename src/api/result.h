@@ -1,0 +1,26 @@
+/* The way out of an exported function: a failure is published under the call's name, and becomes
+ * the number that the vendor's library of that family gives. */
+#ifndef UNC_API_RESULT_H
+#define UNC_API_RESULT_H
+
+#include "base/status.h"
+
+enum unc_api { UNC_API_ACL, UNC_API_ACLNN, UNC_API_ATB };
+
+int unc_report(enum unc_api api, const char *call, unc_status status);
+
+static inline int unc_result(enum unc_api api, const char *call, unc_status status) {
+    return status == UNC_OK ? 0 : unc_report(api, call, status);
+}
+
+#define UNC_ACL(status) unc_result(UNC_API_ACL, __func__, (status))
+#define UNC_ACLNN(status) unc_result(UNC_API_ACLNN, __func__, (status))
+
+/* In an exported function: where the user called it from. The forwarders jump, so add no frame. */
+#define UNC_SITE __builtin_return_address(0)
+
+static inline unc_status unc_require(const void *pointer, const char *name) {
+    return pointer ? UNC_OK : unc_fail(UNC_NULL, "%s is null; it is required", name);
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* Element types. The values are aclDataType's, so no translation is needed at the door. */
+#ifndef UNC_BASE_DTYPE_H
+#define UNC_BASE_DTYPE_H
+
+#include <stdbool.h>
+
+typedef enum {
+    UNC_F32 = 0,
+    UNC_F16 = 1,
+    UNC_I8 = 2,
+    UNC_I32 = 3,
+    UNC_U8 = 4,
+    UNC_I16 = 6,
+    UNC_U16 = 7,
+    UNC_U32 = 8,
+    UNC_I64 = 9,
+    UNC_U64 = 10,
+    UNC_F64 = 11,
+    UNC_BOOL = 12,
+    UNC_BF16 = 27,
+    UNC_NO_DTYPE = -1
+} unc_dtype;
+
+/* Bytes in an element: 0 for an unknown type, or one smaller than a byte. */
+int unc_dtype_size(unc_dtype dtype);
+
+/* The vendor's name, such as "ACL_FLOAT16". Any value is safe. */
+const char *unc_dtype_name(unc_dtype dtype);
+
+/* The types that arithmetic accepts. */
+static inline bool unc_dtype_is_float(unc_dtype dtype) {
+    return dtype == UNC_F32 || dtype == UNC_F16 || dtype == UNC_BF16;
+}
+
+#endif

@@ -1,0 +1,27 @@
+/* The environment's settings. They are read when the runtime starts and do not change after. */
+#ifndef UNC_BASE_SETTINGS_H
+#define UNC_BASE_SETTINGS_H
+
+#include <stdint.h>
+
+#include "base/chip.h"
+#include "base/host.h"
+
+enum { UNC_MAX_DEVICES = 16, UNC_MAX_THREADS = 1024 };
+
+struct unc_settings {
+    enum unc_isa isa; /* the best that the host has, no higher than UNCANNY_ISA */
+    int threads;
+    int devices; /* those left by ASCEND_RT_VISIBLE_DEVICES */
+    uint64_t device_memory;
+    const struct unc_chip *chip;
+};
+
+unc_status unc_settings_read(struct unc_settings *settings);
+
+/* UNCANNY_SOC alone, for callers that may come before the runtime starts. */
+unc_status unc_settings_read_chip(const struct unc_chip **chip);
+
+const char *unc_isa_name(enum unc_isa isa);
+
+#endif

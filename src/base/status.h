@@ -1,0 +1,75 @@
+/* Failures inside the library. Code that finds a fault names its cause and writes one sentence;
+ * only the exported function knows the call's name and the vendor's number for that cause. */
+#ifndef UNC_BASE_STATUS_H
+#define UNC_BASE_STATUS_H
+
+typedef enum {
+    UNC_OK,
+    UNC_NULL,        /* a required pointer is null */
+    UNC_INVALID,     /* a value is out of range */
+    UNC_HANDLE,      /* a handle is stale or foreign */
+    UNC_DTYPE,       /* an element type is not allowed */
+    UNC_FORMAT,      /* a tensor format is not allowed */
+    UNC_RANK,        /* a tensor has the wrong number of axes */
+    UNC_SHAPE,       /* a tensor has the wrong extents */
+    UNC_COUNT,       /* an operation has the wrong number of tensors */
+    UNC_SIZE,        /* a size overflows, or passes its buffer */
+    UNC_LIMIT,       /* an operator's documented size limit is passed */
+    UNC_ADDRESS,     /* an address is in the wrong memory, misaligned or shared */
+    UNC_NO_ADDRESS,  /* a tensor with elements has no address */
+    UNC_CHIP,        /* the emulated chip lacks the feature */
+    UNC_UNSUPPORTED, /* Uncanny or the vendor's runtime lacks the feature */
+    UNC_NO_MEMORY,   /* host or device memory has run out */
+    UNC_SETTING,     /* an environment variable has a bad value */
+    UNC_FILE,        /* a file cannot be read */
+    UNC_STOPPED,     /* the runtime was finalised, or the process has forked */
+    UNC_REPEAT_INIT,
+    UNC_REPEAT_FINALIZE,
+    UNC_DEVICE,         /* no such device */
+    UNC_NO_CONTEXT,     /* the thread has no live context */
+    UNC_STREAM,         /* a stream handle is stale or foreign */
+    UNC_STREAM_CONTEXT, /* a stream belongs to another context */
+    UNC_NOT_RECORDED,   /* an event has no record to take a time from */
+    UNC_NOT_COMPLETE,   /* an event's record has not been reached */
+    UNC_SUBSCRIPTION,   /* a thread and a stream are not paired as the call needs */
+    UNC_NO_SUBSCRIBER,  /* a stream has no thread for its callbacks */
+    UNC_TIMEOUT,        /* no callback came in time */
+    UNC_KERNEL_FAULT,   /* a kernel broke a rule of the hardware */
+    UNC_KERNEL_HANG,    /* a kernel waits for what can never come */
+    UNC_STATUS_COUNT
+} unc_status;
+
+enum { UNC_MESSAGE_MAX = 1024 };
+
+/* Sets this thread's pending sentence, with no final stop. Arguments may point into the old one. */
+void unc_explain(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+
+/* Explains a failure and gives its status. A macro, so that analysers see the value. */
+#define unc_fail(status, ...) (unc_explain(__VA_ARGS__), (status))
+
+#define UNC_TRY(call)                                                                              \
+    do {                                                                                           \
+        unc_status tried = (call);                                                                 \
+        if (tried != UNC_OK) {                                                                     \
+            return tried;                                                                          \
+        }                                                                                          \
+    } while (0)
+
+/* This thread's pending sentence. */
+const char *unc_pending(void);
+
+/* Publishes the pending sentence as a failure of `call`, to stderr and the recent messages. */
+void unc_publish(const char *call, int code);
+
+/* Returns and clears this thread's published messages, newest first, or null. */
+const char *unc_take_recent(void);
+
+/* Short text for a message, returned by value so that it can stand in an argument list. */
+struct unc_text {
+    char text[200];
+};
+
+/* Describes a code address as "function (file+offset)", as far as the symbols allow. */
+struct unc_text unc_site_text(const void *address);
+
+#endif

@@ -1,0 +1,29 @@
+/* Putting work on a stream. On a failure nothing has been queued or written. */
+#ifndef UNC_RUNTIME_LAUNCH_H
+#define UNC_RUNTIME_LAUNCH_H
+
+#include <stddef.h>
+
+#include "prim/plan.h"
+
+/* Checks the addresses that are already known, as phase one does. A null one is passed over. */
+unc_status unc_launch_check(const struct unc_plan *plan, const struct unc_binding *bindings);
+
+/* Checks the addresses and queues the plan. `site` is the user's call, for later messages. */
+unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *stream,
+                           const void *site);
+
+/* Host code that runs in stream order, such as an Ascend C kernel. */
+struct unc_host_step {
+    const char *name; /* lasts until `release` */
+    const void *site;
+    /* Runs with a seat of the pool. A failure, with the pending sentence of the thread that called
+     * this, is kept for the stream's next synchronise, which adds the task's number and site. */
+    unc_status (*run)(void *argument);
+    void (*release)(void *argument); /* after `run`, and only if the launch succeeded */
+    void *argument;
+};
+
+unc_status unc_launch_host_step(const struct unc_host_step *step, void *stream);
+
+#endif

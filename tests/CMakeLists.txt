@@ -1,0 +1,36 @@
+# The compiled tests, one folder for each layer. Those that drive the installed SDK are pytest's.
+
+find_path(CMOCKA_INCLUDE cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE OR NOT CMOCKA_LIBRARY)
+  message(FATAL_ERROR "The tests need cmocka (Debian and Ubuntu: libcmocka-dev).")
+endif()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC uncanny "${CMOCKA_LIBRARY}" Threads::Threads m)
+
+# uncanny_test(NAME [EACH_ISA] SOURCES...) builds a cmocka program. With EACH_ISA it runs once on
+# every instruction set, and is skipped on those that the machine lacks.
+function(uncanny_test name)
+  cmake_parse_arguments(TEST EACH_ISA "" "" ${ARGN})
+  add_executable(test_${name} ${TEST_UNPARSED_ARGUMENTS})
+  target_link_libraries(test_${name} PRIVATE test_support)
+  if(TEST_EACH_ISA)
+    foreach(isa IN LISTS UNCANNY_ISAS)
+      add_test(NAME ${name}.${isa} COMMAND test_${name})
+      set_tests_properties(${name}.${isa} PROPERTIES
+        ENVIRONMENT UNCANNY_ISA=${isa} SKIP_RETURN_CODE 77 TIMEOUT 600)
+    endforeach()
+  else()
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  endif()
+endfunction()
+
+file(GLOB layers CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(layer IN LISTS layers)
+  get_filename_component(folder "${layer}" DIRECTORY)
+  add_subdirectory("${folder}")
+endforeach()
