@@ -1,0 +1,12 @@
+/* The element-wise kernels without the pool, for callers that are on it already. */
+#ifndef UNC_CPU_MAP_H
+#define UNC_CPU_MAP_H
+
+#include "prim/prim.h"
+
+/* Applies any function but a fill to `count` consecutive elements of each operand, on this thread,
+ * with the bits that unc_cpu_map gives. Types, operands and overlap are as in prim.h. */
+void unc_cpu_map_run(enum unc_map_function function, unc_dtype out_type, unc_dtype in_type,
+                     float scale, void *const *data, int64_t count);
+
+#endif
