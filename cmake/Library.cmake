@@ -70,7 +70,7 @@ function(uncanny_add_forwarder name)
   target_link_libraries(${name} PRIVATE uncanny)
   # The same file is installed in several folders of the SDK, and finds libuncanny from each.
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C BUILD_WITH_INSTALL_RPATH ON
-    INSTALL_RPATH "$ORIGIN;$ORIGIN/../../lib64;$ORIGIN/../../../lib64;$ORIGIN/../../../../../../${UNCANNY_KIT}/lib64")
+    INSTALL_RPATH "$ORIGIN;$ORIGIN/../${UNCANNY_KIT}/lib64;$ORIGIN/../../lib64;$ORIGIN/../../../lib64;$ORIGIN/../../../../../../${UNCANNY_KIT}/lib64")
 endfunction()
 
 uncanny_add_forwarder(ascendcl acl/*.h)

@@ -1,0 +1,67 @@
+# The installed SDK, in the vendor's layout. No file holds the prefix, so the SDK can be moved.
+# There are no symbolic links and one libuncanny: only headers and forwarders are repeated.
+
+include(CMakePackageConfigHelpers)
+
+if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
+  set(CMAKE_INSTALL_PREFIX /usr/local/Ascend CACHE PATH "Where the SDK is installed" FORCE)
+endif()
+
+set(kit ${UNCANNY_KIT})
+set(atb nnal/atb/latest/atb)
+set(made "${PROJECT_BINARY_DIR}/sdk-files")
+set(forwarders ascendcl nnopbase opapi runtime acl_op_compiler hccl atb asdops)
+
+# Where callers look. The prefix itself is among them because some build files take
+# ASCEND_CUSTOM_PATH for the prefix, and others for the toolkit. The forwarders' run path, in
+# Library.cmake, leads from each library folder to libuncanny.
+set(include_folders ${kit}/include ${kit}/acllib/include ${kit}/fwkacllib/include
+    ${kit}/runtime/include ${atb}/cxx_abi_0/include ${atb}/cxx_abi_1/include include)
+set(library_folders ${kit}/lib64 ${kit}/acllib/lib64 ${kit}/fwkacllib/lib64 ${kit}/runtime/lib64
+    ${kit}/runtime/lib64/stub ${atb}/cxx_abi_0/lib ${atb}/cxx_abi_1/lib lib64)
+
+# This rule stays the first: a refusal must come before anything is written.
+configure_file(sdk/RefuseToolkit.cmake.in "${made}/RefuseToolkit.cmake" @ONLY)
+install(SCRIPT "${made}/RefuseToolkit.cmake")
+
+# The scripts come next, since they mark a half-finished install as ours.
+foreach(folder ascend-toolkit nnal/atb)
+  get_filename_component(name ${folder} NAME)
+  set(parts "${PROJECT_SOURCE_DIR}/sdk/set_env/common.sh"
+            "${PROJECT_SOURCE_DIR}/sdk/set_env/${name}.sh")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+  file(WRITE "${made}/${name}.sh" "")
+  foreach(part IN LISTS parts)
+    file(READ "${part}" text)
+    file(APPEND "${made}/${name}.sh" "${text}")
+  endforeach()
+  install(PROGRAMS "${made}/${name}.sh" DESTINATION ${folder} RENAME set_env.sh)
+endforeach()
+
+install(TARGETS uncanny LIBRARY DESTINATION ${kit}/lib64)
+install(FILES sdk/libuncanny.ld DESTINATION ${kit}/lib64 RENAME libuncanny.so)
+foreach(folder IN LISTS library_folders)
+  install(TARGETS ${forwarders} LIBRARY DESTINATION ${folder})
+endforeach()
+foreach(folder IN LISTS include_folders)
+  install(DIRECTORY include/ DESTINATION ${folder})
+endforeach()
+
+# Callers test that these folders exist, and a wheel drops empty ones.
+foreach(folder opp/vendors compiler)
+  install(FILES sdk/placeholder.txt DESTINATION ${kit}/${folder} RENAME README.txt)
+endforeach()
+install(FILES LICENSE NOTICE DESTINATION ${kit}/share/doc/uncanny)
+
+# Under share/, since CMake on Debian does not search lib64/. Twice, so that either the prefix or
+# the toolkit serves as CMAKE_PREFIX_PATH.
+write_basic_package_version_file("${made}/UncannyConfigVersion.cmake"
+                                 COMPATIBILITY SameMinorVersion)
+foreach(folder ${kit}/share/cmake/Uncanny share/cmake/Uncanny)
+  file(RELATIVE_PATH to_kit /${folder} /${kit})
+  configure_file(sdk/UncannyConfig.cmake.in "${made}/${folder}/UncannyConfig.cmake" @ONLY)
+  install(FILES "${made}/${folder}/UncannyConfig.cmake" "${made}/UncannyConfigVersion.cmake"
+          DESTINATION ${folder})
+endforeach()
+configure_file(sdk/uncanny.pc.in "${made}/uncanny.pc" @ONLY)
+install(FILES "${made}/uncanny.pc" DESTINATION ${kit}/lib64/pkgconfig)
