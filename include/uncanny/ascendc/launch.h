@@ -124,25 +124,24 @@ Launcher<Workspace, Probe, Caller> launcher(const Call &call, Probe probe, Calle
     return {call, probe, caller};
 }
 
-} // namespace uncanny
-
+/* The build says whether a kernel's last arguments are a workspace and its tiling. */
 #if defined(HAVE_WORKSPACE) && defined(HAVE_TILING)
-#define UNCANNY_WORKSPACE_ARGUMENT 2
+constexpr size_t workspaceArgument = 2;
 #elif defined(HAVE_WORKSPACE)
-#define UNCANNY_WORKSPACE_ARGUMENT 1
+constexpr size_t workspaceArgument = 1;
 #else
-#define UNCANNY_WORKSPACE_ARGUMENT 0
+constexpr size_t workspaceArgument = 0;
 #endif
 
-#define UNCANNY_LAUNCH_WITH(workspace, ...)                                                        \
-    ::uncanny::launcher<workspace>(                                                                \
+} // namespace uncanny
+
+#define UNCANNY_LAUNCH(...)                                                                        \
+    ::uncanny::launcher<::uncanny::workspaceArgument>(                                             \
         ::uncanny::Call(#__VA_ARGS__),                                                             \
         [&](auto uncannyTyping) -> decltype(uncannyTyping(__VA_ARGS__)) {                          \
             return uncannyTyping(__VA_ARGS__);                                                     \
         },                                                                                         \
         [&](auto... uncannyArguments) -> void { __VA_ARGS__(uncannyArguments...); })
-
-#define UNCANNY_LAUNCH(...) UNCANNY_LAUNCH_WITH(UNCANNY_WORKSPACE_ARGUMENT, __VA_ARGS__)
 
 #ifndef ACLRT_LAUNCH_KERNEL
 #define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel
