@@ -9,6 +9,8 @@
 
 enum { UNC_MAX_DEVICES = 16, UNC_MAX_THREADS = 1024 };
 
+#define UNC_DEFAULT_CHIP "Ascend910B3"
+
 struct unc_settings {
     enum unc_isa isa; /* the best that the host has, no higher than UNCANNY_ISA */
     int threads;

@@ -4,6 +4,8 @@
 #ifndef UNC_POOL_POOL_H
 #define UNC_POOL_POOL_H
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,11 +25,15 @@ void unc_pool_for(int64_t chunks, void (*body)(void *argument, int64_t chunk), v
 
 /* Work that any free thread may take up. It is posted at most once at a time. */
 struct unc_job {
-    void (*run)(struct unc_job *job);
+    bool (*run)(struct unc_job *job); /* does one step, and says whether to post it again */
     struct unc_job *next;
+    atomic_bool queued; /* changed under the queue's lock; read without it as a hint */
 };
 
 unc_status unc_pool_start(int threads);
+
+/* Starts a thread that takes none of the program's signals. */
+unc_status unc_pool_spawn(pthread_t *thread, void *(*run)(void *argument), void *argument);
 
 /* Ends the workers. No job may be posted or running. */
 void unc_pool_stop(void);

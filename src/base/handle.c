@@ -1,0 +1,149 @@
+#include "base/handle.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+/* From the top: a tag that no address has, 24 bits of generation, 28 of index and 4 of kind. */
+enum { TAG = 0x4c, TAG_SHIFT = 56, GENERATION_SHIFT = 32, INDEX_SHIFT = 4, KIND_MASK = 15 };
+enum { GENERATION_MASK = 0xffffff, CHUNK_SLOTS = 1 << 14, CHUNKS = 1 << 14 };
+
+struct slot {
+    _Atomic uintptr_t handle; /* 0 when free; stored after `object`, and loaded before it */
+    _Atomic(void *) object;
+    uint32_t generation;
+    uint32_t next_free; /* an index plus one */
+};
+
+/* Chunks never move or go, so lookups take no lock. The lock guards every change. */
+static _Atomic(struct slot *) chunks[CHUNKS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t slots_used;
+static uint32_t first_free;
+
+static const char *const kind_names[UNC_KIND_COUNT] = {
+    [UNC_KIND_CONTEXT] = "aclrtContext",      [UNC_KIND_STREAM] = "aclrtStream",
+    [UNC_KIND_EVENT] = "aclrtEvent",          [UNC_KIND_TENSOR] = "aclTensor",
+    [UNC_KIND_SCALAR] = "aclScalar",          [UNC_KIND_INT_ARRAY] = "aclIntArray",
+    [UNC_KIND_FLOAT_ARRAY] = "aclFloatArray", [UNC_KIND_BOOL_ARRAY] = "aclBoolArray",
+    [UNC_KIND_TENSOR_LIST] = "aclTensorList", [UNC_KIND_SCALAR_LIST] = "aclScalarList",
+    [UNC_KIND_EXECUTOR] = "aclOpExecutor",
+};
+
+static void take_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+/* Early, so that at a fork this lock is taken after those that are held around it. */
+__attribute__((constructor(101))) static void watch_forks(void) {
+    pthread_atfork(take_lock, drop_lock, drop_lock);
+}
+
+static uint32_t index_of(uintptr_t handle) {
+    return (uint32_t)handle >> INDEX_SHIFT;
+}
+
+static struct slot *slot_at(uint32_t index) {
+    struct slot *chunk = atomic_load_explicit(&chunks[index / CHUNK_SLOTS], memory_order_acquire);
+    return chunk ? &chunk[index % CHUNK_SLOTS] : NULL;
+}
+
+static struct slot *claim_slot(uint32_t *index) {
+    if (first_free) {
+        *index = first_free - 1;
+        first_free = slot_at(*index)->next_free;
+        return slot_at(*index);
+    }
+    *index = slots_used;
+    if (*index == CHUNKS * CHUNK_SLOTS) {
+        return NULL;
+    }
+    if (!slot_at(*index)) {
+        chunks[*index / CHUNK_SLOTS] = calloc(CHUNK_SLOTS, sizeof(struct slot));
+    }
+    slots_used += slot_at(*index) != NULL;
+    return slot_at(*index);
+}
+
+void *unc_handle_new(enum unc_kind kind, void *object) {
+    uintptr_t handle = 0;
+    uint32_t index;
+    take_lock();
+    struct slot *slot = claim_slot(&index);
+    if (slot) {
+        handle = (uintptr_t)TAG << TAG_SHIFT |
+                 (uintptr_t)(++slot->generation & GENERATION_MASK) << GENERATION_SHIFT |
+                 (uintptr_t)index << INDEX_SHIFT | kind;
+        atomic_store_explicit(&slot->object, object, memory_order_relaxed);
+        atomic_store_explicit(&slot->handle, handle, memory_order_release);
+    }
+    drop_lock();
+    if (!handle) {
+        unc_explain("the host has no memory for another %s", kind_names[kind]);
+    }
+    return (void *)handle;
+}
+
+void *unc_handle_peek(enum unc_kind kind, const void *handle) {
+    uintptr_t bits = (uintptr_t)handle;
+    struct slot *slot = (bits & KIND_MASK) == kind ? slot_at(index_of(bits)) : NULL;
+    if (!slot || atomic_load_explicit(&slot->handle, memory_order_acquire) != bits) {
+        return NULL;
+    }
+    return atomic_load_explicit(&slot->object, memory_order_relaxed);
+}
+
+void *unc_handle_end(enum unc_kind kind, const void *handle) {
+    take_lock();
+    void *object = unc_handle_peek(kind, handle);
+    if (object) {
+        uint32_t index = index_of((uintptr_t)handle);
+        struct slot *slot = slot_at(index);
+        atomic_store_explicit(&slot->handle, 0, memory_order_relaxed);
+        slot->next_free = first_free;
+        first_free = index + 1;
+    }
+    drop_lock();
+    return object;
+}
+
+void unc_handle_end_all(enum unc_kind kind, void (*release)(void *object)) {
+    take_lock();
+    uint32_t count = slots_used;
+    drop_lock();
+    for (uint32_t index = 0; index < count; index++) {
+        void *object = unc_handle_end(kind, (void *)atomic_load(&slot_at(index)->handle));
+        if (object && release) {
+            release(object);
+        }
+    }
+}
+
+unc_status unc_handle_refuse(enum unc_kind kind, const void *handle, const char *name) {
+    const char *wanted = kind_names[kind];
+    uintptr_t bits = (uintptr_t)handle;
+    unsigned found = bits & KIND_MASK;
+    if (!handle) {
+        return unc_fail(UNC_NULL, "%s is null; a live %s is required", name, wanted);
+    }
+    if (bits >> TAG_SHIFT != TAG || found == 0 || found >= UNC_KIND_COUNT) {
+        return unc_fail(UNC_HANDLE, "%s is %p, which was never made as an %s", name, handle,
+                        wanted);
+    }
+    if (found != kind) {
+        return unc_fail(UNC_HANDLE, "%s is an %s; an %s is required", name, kind_names[found],
+                        wanted);
+    }
+    const char *other_end = kind == UNC_KIND_EXECUTOR
+                                ? " or used up by a launch (aclSetAclOpExecutorRepeatable keeps it)"
+                            : kind <= UNC_KIND_EVENT
+                                ? ", or dates from before aclFinalize or a fork"
+                                : "";
+    return unc_fail(UNC_HANDLE, "%s is an %s that was destroyed%s; a live one is required", name,
+                    wanted, other_end);
+}

@@ -1,0 +1,170 @@
+#include "base/settings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* A variable's value without the blanks around it, such as the CR of a file saved on Windows. An
+ * empty value counts as unset. */
+struct variable {
+    const char *name;
+    char value[128];
+};
+
+static bool read_variable(struct variable *variable, const char *name) {
+    const char *value = getenv(name);
+    value = value ? value + strspn(value, " \t") : "";
+    size_t length = strlen(value);
+    while (length > 0 && isspace((unsigned char)value[length - 1])) {
+        length--;
+    }
+    variable->name = name;
+    snprintf(variable->value, sizeof variable->value, "%.*s", (int)length, value);
+    return length > 0;
+}
+
+static unc_status refuse(const struct variable *variable, const char *accepted) {
+    return unc_fail(UNC_SETTING, "%s is \"%s\"; it accepts %s", variable->name, variable->value,
+                    accepted);
+}
+
+/* Leaves `count` as it is if the variable is unset. */
+static unc_status read_count(const char *name, int most, int *count) {
+    struct variable variable;
+    if (!read_variable(&variable, name)) {
+        return UNC_OK;
+    }
+    char *end;
+    long value = strtol(variable.value, &end, 10);
+    if (*end || value < 1 || value > most) {
+        char accepted[64];
+        snprintf(accepted, sizeof accepted, "a whole number from 1 to %d", most);
+        return refuse(&variable, accepted);
+    }
+    *count = (int)value;
+    return UNC_OK;
+}
+
+const char *unc_isa_name(enum unc_isa isa) {
+    static const char *const names[] = {"scalar", "avx2", "avx512", "neon"};
+    return names[isa];
+}
+
+static unc_status read_isa(enum unc_isa *isa) {
+    struct variable variable;
+    enum unc_isa best = *isa = unc_host_isa();
+    if (!read_variable(&variable, "UNCANNY_ISA")) {
+        return UNC_OK;
+    }
+    bool arm = best == UNC_ISA_NEON;
+    for (enum unc_isa wanted = UNC_ISA_SCALAR; wanted <= UNC_ISA_NEON; wanted++) {
+        bool native = wanted == UNC_ISA_SCALAR || (wanted == UNC_ISA_NEON) == arm;
+        if (native && strcasecmp(variable.value, unc_isa_name(wanted)) == 0) {
+            *isa = wanted < best ? wanted : best;
+            return UNC_OK;
+        }
+    }
+    return refuse(&variable, arm ? "scalar or neon here (avx2 and avx512 are for x86-64)"
+                                 : "scalar, avx2 or avx512 here (neon is for Arm)");
+}
+
+static unc_status read_memory(int devices, uint64_t *bytes) {
+    struct variable variable;
+    if (!read_variable(&variable, "UNCANNY_MEMORY")) {
+        /* A quarter is left for the program's own host memory. */
+        *bytes = unc_host_memory() / 4 * 3 / devices & ~UINT64_C(0xfffff);
+        return UNC_OK;
+    }
+    /* The digits are read here, as strtod would follow the program's locale. */
+    const char *next = variable.value;
+    double value = 0;
+    double divisor = 1;
+    for (bool fraction = false; isdigit((unsigned char)*next) || (*next == '.' && !fraction);
+         next++) {
+        if (*next == '.') {
+            fraction = true;
+        } else {
+            value = value * 10 + (*next - '0');
+            divisor *= fraction ? 10 : 1;
+        }
+    }
+    next += strspn(next, " ");
+    static const char units[] = "KMGT";
+    const char *unit = *next ? strchr(units, toupper((unsigned char)*next)) : NULL;
+    if (unit) {
+        value *= (double)(UINT64_C(1024) << 10 * (unit - units));
+        next += strcasecmp(next + 1, "iB") == 0 ? 2 : 1;
+    }
+    value /= divisor;
+    if ((*next && strcasecmp(next, "B") != 0) || value < 1 || value > 0x1p50) {
+        return refuse(&variable, "a size from 1 byte to 1024T, such as 512M or 8G");
+    }
+    *bytes = (uint64_t)value;
+    return UNC_OK;
+}
+
+/* Emulated devices are all alike, so only the number of visible ones matters. */
+static unc_status filter_devices(int *devices) {
+    struct variable variable;
+    if (!read_variable(&variable, "ASCEND_RT_VISIBLE_DEVICES")) {
+        return UNC_OK;
+    }
+    unsigned seen = 0;
+    for (char *end, *next = variable.value; *next; next = *end ? end + 1 : end) {
+        long device = strtol(next, &end, 10);
+        bool number = end != next;
+        end += strspn(end, " ");
+        if (!number || (*end && *end != ',') || device < 0 || device >= *devices ||
+            (seen >> device & 1)) {
+            char accepted[128];
+            snprintf(accepted, sizeof accepted,
+                     "distinct device numbers from 0 to %d, joined by commas; UNCANNY_DEVICES "
+                     "sets how many devices there are",
+                     *devices - 1);
+            return refuse(&variable, accepted);
+        }
+        seen |= 1U << device;
+    }
+    *devices = __builtin_popcount(seen);
+    return UNC_OK;
+}
+
+/* What the design reserves and this version lacks. A user who asks must not think that it is on. */
+static unc_status refuse_what_is_missing(void) {
+    struct variable variable;
+    if (read_variable(&variable, "UNCANNY_BACKEND") && strcasecmp(variable.value, "cpu") != 0) {
+        return refuse(&variable, "cpu; this version has no cuda back end");
+    }
+    if (read_variable(&variable, "UNCANNY_CHECK") && strcmp(variable.value, "0") != 0) {
+        return refuse(&variable, "0; this version has no checker for 1 to turn on");
+    }
+    if (read_variable(&variable, "UNCANNY_TRACE")) {
+        return refuse(&variable, "no value; this version writes no timeline");
+    }
+    return UNC_OK;
+}
+
+unc_status unc_settings_read_chip(const struct unc_chip **chip) {
+    struct variable variable;
+    *chip =
+        unc_chip_find(read_variable(&variable, "UNCANNY_SOC") ? variable.value : UNC_DEFAULT_CHIP);
+    return *chip ? UNC_OK
+                 : refuse(&variable, "Ascend910B1 to Ascend910B4, Ascend910_9391 and the other A3 "
+                                     "chips, Ascend310P1 to P7, Ascend310B1 to B4, Ascend910A, "
+                                     "Ascend910B, Ascend910ProA, Ascend910ProB or Ascend950");
+}
+
+unc_status unc_settings_read(struct unc_settings *settings) {
+    int cores = unc_host_cores();
+    settings->threads = cores < UNC_MAX_THREADS ? cores : UNC_MAX_THREADS;
+    settings->devices = 1;
+    UNC_TRY(refuse_what_is_missing());
+    UNC_TRY(read_isa(&settings->isa));
+    UNC_TRY(unc_settings_read_chip(&settings->chip));
+    UNC_TRY(read_count("UNCANNY_THREADS", UNC_MAX_THREADS, &settings->threads));
+    UNC_TRY(read_count("UNCANNY_DEVICES", UNC_MAX_DEVICES, &settings->devices));
+    UNC_TRY(filter_devices(&settings->devices));
+    return read_memory(settings->devices, &settings->device_memory);
+}

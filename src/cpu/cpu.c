@@ -1,0 +1,77 @@
+#include "cpu/cpu.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* From two pages on, an allocation has pages of its own, which its user may protect. */
+enum { ALIGNMENT = 512, MAPPED_FROM = 8192, HUGE_PAGE = 2 << 20 };
+
+static enum unc_isa isa;
+static int64_t cache_bytes;
+
+enum unc_isa unc_cpu_isa(void) {
+    return isa;
+}
+
+bool unc_cpu_streams(int64_t bytes) {
+    return bytes > cache_bytes;
+}
+
+static void start(const struct unc_settings *settings) {
+    isa = settings->isa;
+    cache_bytes = (int64_t)unc_host_cache();
+}
+
+static size_t round_up(size_t value, size_t unit) {
+    return (value + unit - 1) / unit * unit;
+}
+
+static size_t mapped_size(size_t bytes) {
+    return round_up(bytes, sysconf(_SC_PAGESIZE));
+}
+
+static void *allocate(size_t bytes, bool pinned) {
+    if (bytes < MAPPED_FROM) {
+        void *memory;
+        return posix_memalign(&memory, ALIGNMENT, bytes) == 0 ? memory : NULL;
+    }
+    size_t size = mapped_size(bytes);
+    size_t slack = size >= HUGE_PAGE ? HUGE_PAGE : 0;
+    char *mapping = mmap(NULL, size + slack, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED) {
+        return NULL;
+    }
+    if (!slack) {
+        return mapping;
+    }
+    size_t head = round_up((size_t)mapping, HUGE_PAGE) - (size_t)mapping;
+    char *memory = mapping + head;
+    if (head) {
+        munmap(mapping, head);
+    }
+    munmap(memory + size, slack - head);
+    /* Both are advice, and the memory works without them. A child has no use for device memory,
+     * and sharing it would make the parent copy each page that it writes next. */
+    madvise(memory, size, MADV_HUGEPAGE);
+    if (!pinned) {
+        madvise(memory, size, MADV_DONTFORK);
+    }
+    return memory;
+}
+
+static void release(void *memory, size_t bytes) {
+    if (bytes < MAPPED_FROM) {
+        free(memory);
+    } else {
+        munmap(memory, mapped_size(bytes));
+    }
+}
+
+static unc_status run(const struct unc_prim *prim, void *const *data) {
+    return prim->kind == UNC_PRIM_MAP ? unc_cpu_map(&prim->map, data)
+                                      : unc_cpu_norm(&prim->norm, data);
+}
+
+const struct unc_backend unc_cpu_backend = {"cpu", start, allocate, release, run};

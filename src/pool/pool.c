@@ -1,0 +1,348 @@
+/* There is a worker for each seat. All but one are regulars, which answer every job and loop. The
+ * last seat is left for a user's thread, which usually comes to wait within microseconds; the spare
+ * worker is called to it only when none has come.
+ *
+ * Atomics are sequentially consistent unless they say otherwise. */
+#include "pool/pool.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+
+#include "base/settings.h"
+#include "pool/float_mode.h"
+#include "pool/signal.h"
+
+/* Waking a sleeping thread takes about 50 us on a virtual machine. Spinning for a few times that
+ * keeps threads awake through a run of calls, and costs an idle process nothing. */
+enum { SPIN_NS = 200000, SPARE_AFTER_NS = 200000 };
+
+/* Loops that can be open at once; a further one runs on its caller alone. */
+enum { LOOPS = 8, LANES = 64, OPEN = 1 << 30 };
+
+struct lane {
+    _Alignas(UNC_CACHE_LINE) _Atomic int64_t next; /* relaxed: it only hands out numbers */
+    int64_t end;
+};
+
+struct loop {
+    /* OPEN while chunks may be left, plus the helpers inside. Setting OPEN publishes the fields
+     * below, and a helper's leaving publishes what its chunks wrote. */
+    _Alignas(UNC_CACHE_LINE) atomic_int state;
+    void (*body)(void *argument, int64_t chunk);
+    void *argument;
+    int lanes;
+    _Alignas(UNC_CACHE_LINE) atomic_bool owned;
+    struct unc_signal emptied;
+    struct lane lane[LANES];
+};
+
+static struct {
+    struct unc_signal regulars, spare, waiters;
+    struct loop loops[LOOPS];
+
+    /* A thread that finds no seat sets `seat_wanted` and looks again; one that leaves does the
+     * opposite, so one of the two sees the other. */
+    _Alignas(UNC_CACHE_LINE) atomic_int seated;
+    atomic_bool seat_wanted;
+
+    _Alignas(UNC_CACHE_LINE) pthread_mutex_t lock; /* guards the queue of jobs */
+    struct unc_job *first, *last;
+    atomic_int jobs;
+    atomic_int regulars_in_jobs;
+
+    _Alignas(UNC_CACHE_LINE) atomic_int threads;
+    atomic_bool stopping;
+    int started;
+    pthread_t workers[UNC_MAX_THREADS];
+} pool = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+
+static _Thread_local struct {
+    int rank; /* from 1 for a regular. A thread keeps its lane, so that its cache keeps the data */
+    bool in_loop;
+    uint64_t own_mode;
+} self;
+
+int unc_pool_threads(void) {
+    return pool.threads;
+}
+
+bool unc_pool_try_enter(void) {
+    for (int seated = pool.seated; seated < pool.threads;) {
+        if (atomic_compare_exchange_weak(&pool.seated, &seated, seated + 1)) {
+            self.own_mode = unc_float_mode_get();
+            if ((self.own_mode & ~(uint64_t)UNC_FLOAT_MODE_FLAGS) != UNC_FLOAT_MODE_DEFAULT) {
+                unc_float_mode_set(UNC_FLOAT_MODE_DEFAULT);
+            }
+            return true;
+        }
+    }
+    return false;
+}
+
+/* On failure, the signals are raised when a seat comes free. */
+static bool ask_for_seat(void) {
+    if (unc_pool_try_enter()) {
+        return true;
+    }
+    pool.seat_wanted = true;
+    return unc_pool_try_enter();
+}
+
+void unc_pool_enter(void) {
+    for (unsigned seen; seen = unc_signal_read(&pool.waiters), !ask_for_seat();) {
+        unc_signal_wait(&pool.waiters, seen, 0);
+    }
+}
+
+static void call_spare_if_needed(void) {
+    if (pool.jobs > 0 && pool.regulars_in_jobs == pool.threads - 1) {
+        unc_signal_raise(&pool.spare, 1);
+    }
+}
+
+void unc_pool_leave(void) {
+    if (unc_float_mode_get() != self.own_mode) {
+        unc_float_mode_set(self.own_mode);
+    }
+    pool.seated--;
+    if (pool.seat_wanted && atomic_exchange(&pool.seat_wanted, false)) {
+        unc_signal_raise(&pool.waiters, INT_MAX);
+        unc_signal_raise(&pool.regulars, 1);
+        call_spare_if_needed();
+    }
+}
+
+/* Runs chunks until none is left, or until `done` holds. */
+static void run_chunks(struct loop *loop, bool (*done)(void *argument), void *argument) {
+    self.in_loop = true;
+    for (int turn = 0; turn < loop->lanes; turn++) {
+        struct lane *lane = &loop->lane[(self.rank + turn) % loop->lanes];
+        while (atomic_load_explicit(&lane->next, memory_order_relaxed) < lane->end) {
+            if (done && done(argument)) {
+                self.in_loop = false;
+                return;
+            }
+            int64_t chunk = atomic_fetch_add_explicit(&lane->next, 1, memory_order_relaxed);
+            if (chunk < lane->end) {
+                loop->body(loop->argument, chunk);
+            }
+        }
+    }
+    self.in_loop = false;
+    loop->state &= ~OPEN;
+}
+
+/* The owner's turn between chunks. `since` is when the loop began, or 0 after the call. */
+static bool call_spare_if_late(void *since) {
+    int64_t *start = since;
+    if (*start && pool.seated < pool.threads && unc_now() - *start > SPARE_AFTER_NS) {
+        *start = 0;
+        unc_signal_raise(&pool.spare, 1);
+    }
+    return false;
+}
+
+static struct loop *claim_loop(void) {
+    for (struct loop *loop = pool.loops; loop < pool.loops + LOOPS; loop++) {
+        if (!atomic_exchange(&loop->owned, true)) {
+            return loop;
+        }
+    }
+    return NULL;
+}
+
+void unc_pool_for(int64_t chunks, void (*body)(void *argument, int64_t chunk), void *argument) {
+    int threads = pool.threads;
+    struct loop *loop = chunks > 1 && threads > 1 && !self.in_loop ? claim_loop() : NULL;
+    if (!loop) {
+        for (int64_t chunk = 0; chunk < chunks; chunk++) {
+            body(argument, chunk);
+        }
+        return;
+    }
+
+    int lanes = threads < LANES ? threads : LANES;
+    loop->lanes = lanes = chunks < lanes ? (int)chunks : lanes;
+    loop->body = body;
+    loop->argument = argument;
+    int64_t next = 0;
+    for (int i = 0; i < lanes; i++) {
+        atomic_store_explicit(&loop->lane[i].next, next, memory_order_relaxed);
+        loop->lane[i].end = next += chunks / lanes + (i < chunks % lanes);
+    }
+    loop->state = OPEN;
+    int wanted = chunks < threads ? (int)chunks - 1 : threads - 1;
+    unc_signal_raise(&pool.regulars, wanted);
+    unc_signal_raise(&pool.waiters, wanted);
+
+    int64_t start = unc_now();
+    run_chunks(loop, call_spare_if_late, &start);
+    for (unsigned seen; seen = unc_signal_read(&loop->emptied), loop->state != 0;) {
+        unc_signal_wait(&loop->emptied, seen, SPIN_NS);
+    }
+    loop->owned = false;
+}
+
+/* Helps with one open loop, if there is one and a seat for it. */
+static bool help_loop(bool (*done)(void *argument), void *argument) {
+    for (struct loop *loop = pool.loops; loop < pool.loops + LOOPS; loop++) {
+        int state = loop->state;
+        if (!(state & OPEN)) {
+            continue;
+        }
+        if (!ask_for_seat()) {
+            return false;
+        }
+        while ((state & OPEN) && !atomic_compare_exchange_weak(&loop->state, &state, state + 1)) {
+        }
+        if (state & OPEN) {
+            run_chunks(loop, done, argument);
+            if (--loop->state == 0) {
+                unc_signal_raise(&loop->emptied, 1);
+            }
+        }
+        unc_pool_leave();
+        return true;
+    }
+    return false;
+}
+
+static void queue_job(struct unc_job *job) {
+    pthread_mutex_lock(&pool.lock);
+    job->next = NULL;
+    *(pool.last ? &pool.last->next : &pool.first) = job;
+    pool.last = job;
+    job->queued = true;
+    pool.jobs++;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void unc_pool_post(struct unc_job *job) {
+    queue_job(job);
+    unc_signal_raise(&pool.regulars, 1);
+    unc_signal_raise(&pool.waiters, INT_MAX);
+    call_spare_if_needed();
+}
+
+/* Takes the given job out of the queue, or the first if none is given. */
+static struct unc_job *take_job(struct unc_job *wanted) {
+    pthread_mutex_lock(&pool.lock);
+    struct unc_job *before = NULL;
+    struct unc_job *job = pool.first;
+    for (; job && wanted && job != wanted; job = job->next) {
+        before = job;
+    }
+    if (job) {
+        *(before ? &before->next : &pool.first) = job->next;
+        pool.last = job->next ? pool.last : before;
+        job->queued = false;
+        pool.jobs--;
+    }
+    pthread_mutex_unlock(&pool.lock);
+    return job;
+}
+
+/* A worker's turn: jobs take steps in rotation, so that no stream starves another. */
+static bool run_next_job(void) {
+    if (pool.jobs == 0 || !ask_for_seat()) {
+        return false;
+    }
+    struct unc_job *job = take_job(NULL);
+    if (job) {
+        pool.regulars_in_jobs += self.rank > 0;
+        call_spare_if_needed();
+        if (job->run(job)) {
+            queue_job(job);
+        }
+        pool.regulars_in_jobs -= self.rank > 0;
+    }
+    unc_pool_leave();
+    return true;
+}
+
+static bool run_own_job(struct unc_job *job, bool (*done)(void *argument), void *argument) {
+    if (!job || !job->queued || !ask_for_seat()) {
+        return false;
+    }
+    bool more = take_job(job) != NULL;
+    while (more && !done(argument)) {
+        more = job->run(job);
+    }
+    unc_pool_leave();
+    if (more) {
+        unc_pool_post(job);
+    }
+    return true;
+}
+
+void unc_pool_wait(bool (*done)(void *argument), void *argument, struct unc_job *own) {
+    for (unsigned seen; seen = unc_signal_read(&pool.waiters), !done(argument);) {
+        if (!run_own_job(own, done, argument) && !help_loop(done, argument)) {
+            /* With every seat taken, a spinning waiter would only take a core from one of them. */
+            unc_signal_wait(&pool.waiters, seen, pool.seated < pool.threads ? SPIN_NS : 0);
+        }
+    }
+}
+
+void unc_pool_progress(void) {
+    unc_signal_raise(&pool.waiters, INT_MAX);
+}
+
+static void *work(void *rank) {
+    self.rank = (int)(intptr_t)rank;
+    struct unc_signal *signal = self.rank ? &pool.regulars : &pool.spare;
+    pthread_setname_np(pthread_self(), "uncanny");
+    for (unsigned seen; seen = unc_signal_read(signal), !pool.stopping;) {
+        if (!run_next_job() && !help_loop(NULL, NULL)) {
+            unc_signal_wait(signal, seen, self.rank ? SPIN_NS : 0);
+        }
+    }
+    return NULL;
+}
+
+unc_status unc_pool_spawn(pthread_t *thread, void *(*run)(void *argument), void *argument) {
+    /* The program's signals are for its own threads. A fault still goes to its handler. */
+    sigset_t blocked, old;
+    sigfillset(&blocked);
+    const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF};
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        sigdelset(&blocked, faults[i]);
+    }
+    pthread_sigmask(SIG_SETMASK, &blocked, &old);
+    int error = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return error ? unc_fail(UNC_NO_MEMORY,
+                            "cannot start a thread: %s; a smaller UNCANNY_THREADS needs fewer",
+                            strerror(error))
+                 : UNC_OK;
+}
+
+unc_status unc_pool_start(int threads) {
+    pool.threads = threads;
+    pool.stopping = false;
+    for (; pool.started < threads; pool.started++) {
+        unc_status status =
+            unc_pool_spawn(&pool.workers[pool.started], work, (void *)(intptr_t)pool.started);
+        if (status != UNC_OK) {
+            unc_pool_stop();
+            return status;
+        }
+    }
+    return UNC_OK;
+}
+
+void unc_pool_stop(void) {
+    pool.stopping = true;
+    unc_signal_raise(&pool.regulars, INT_MAX);
+    unc_signal_raise(&pool.spare, 1);
+    while (pool.started > 0) {
+        pthread_join(pool.workers[--pool.started], NULL);
+    }
+}
+
+void unc_pool_forget(void) {
+    memset(&pool, 0, sizeof pool);
+    pool.lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+}
