@@ -88,7 +88,12 @@ double ulp_error_at(aclDataType type, double found, double exact, double unit) {
         }
         found = beyond;
     }
-    return fabs(found - exact) / ulp_at(type, fabs(unit) > fabs(exact) ? unit : exact);
+    /* A unit may lie beyond the type's range, and its ULP goes on growing there. */
+    struct format unbounded = format_of(type);
+    unbounded.bias = 1023;
+    double ulp =
+        power_of_two(exponent_in(unbounded, fmax(fabs(unit), 1e-200)) - unbounded.fraction_bits);
+    return fabs(found - exact) / fmax(ulp, ulp_at(type, exact));
 }
 
 double ulp_error(aclDataType type, double found, double exact) {

@@ -103,4 +103,41 @@ VEC_INLINE void vec_stream_fence(void) {
     _mm_sfence();
 }
 
+VEC_INLINE vi32 vec_min_int(vi32 a, vi32 b) {
+    return (vi32)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+
+VEC_INLINE vi32 vec_max_int(vi32 a, vi32 b) {
+    return (vi32)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
+
+VEC_INLINE bool vec_any_bits(vu32 x, uint32_t bits) {
+    return !_mm256_testz_si256((__m256i)x, _mm256_set1_epi32((int)bits));
+}
+
+VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
+    return vec_ldexp_by_products(x, exponent);
+}
+
+VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
+    return (vu32)_mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)table),
+                                             (__m256i)index);
+}
+
+VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {
+    vf32 rows[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm256_set_m128(vec_quad_at(base, offset[i + 4] * unit),
+                                  vec_quad_at(base, offset[i] * unit));
+    }
+    vf32 low01 = _mm256_shuffle_ps(rows[0], rows[1], 0x44);
+    vf32 high01 = _mm256_shuffle_ps(rows[0], rows[1], 0xee);
+    vf32 low23 = _mm256_shuffle_ps(rows[2], rows[3], 0x44);
+    vf32 high23 = _mm256_shuffle_ps(rows[2], rows[3], 0xee);
+    return (struct vec_quads){
+        {_mm256_shuffle_ps(low01, low23, 0x88), _mm256_shuffle_ps(low01, low23, 0xdd),
+         _mm256_shuffle_ps(high01, high23, 0x88), _mm256_shuffle_ps(high01, high23, 0xdd)}};
+}
+
 #endif

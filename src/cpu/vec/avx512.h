@@ -117,4 +117,43 @@ VEC_INLINE void vec_stream_fence(void) {
     _mm_sfence();
 }
 
+VEC_INLINE vi32 vec_min_int(vi32 a, vi32 b) {
+    return (vi32)_mm512_min_epi32((__m512i)a, (__m512i)b);
+}
+
+VEC_INLINE vi32 vec_max_int(vi32 a, vi32 b) {
+    return (vi32)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
+
+VEC_INLINE bool vec_any_bits(vu32 x, uint32_t bits) {
+    return _mm512_test_epi32_mask((__m512i)x, _mm512_set1_epi32((int)bits)) != 0;
+}
+
+VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
+    return _mm512_scalef_ps(x, vec_from_int(exponent));
+}
+
+VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
+    __m512i twice = _mm512_broadcast_i32x8(_mm256_loadu_si256((const __m256i *)table));
+    return (vu32)_mm512_permutexvar_epi32((__m512i)index, twice);
+}
+
+VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {
+    vf32 rows[4];
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm512_castps128_ps512(vec_quad_at(base, offset[i] * unit));
+        rows[i] = _mm512_insertf32x4(rows[i], vec_quad_at(base, offset[i + 4] * unit), 1);
+        rows[i] = _mm512_insertf32x4(rows[i], vec_quad_at(base, offset[i + 8] * unit), 2);
+        rows[i] = _mm512_insertf32x4(rows[i], vec_quad_at(base, offset[i + 12] * unit), 3);
+    }
+    vf32 low01 = _mm512_shuffle_ps(rows[0], rows[1], 0x44);
+    vf32 high01 = _mm512_shuffle_ps(rows[0], rows[1], 0xee);
+    vf32 low23 = _mm512_shuffle_ps(rows[2], rows[3], 0x44);
+    vf32 high23 = _mm512_shuffle_ps(rows[2], rows[3], 0xee);
+    return (struct vec_quads){
+        {_mm512_shuffle_ps(low01, low23, 0x88), _mm512_shuffle_ps(low01, low23, 0xdd),
+         _mm512_shuffle_ps(high01, high23, 0x88), _mm512_shuffle_ps(high01, high23, 0xdd)}};
+}
+
 #endif

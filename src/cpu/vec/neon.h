@@ -101,4 +101,35 @@ VEC_INLINE void vec_stream16(void *to, vu16 bits) {
 
 VEC_INLINE void vec_stream_fence(void) {}
 
+VEC_INLINE vi32 vec_min_int(vi32 a, vi32 b) {
+    return vminq_s32(a, b);
+}
+
+VEC_INLINE vi32 vec_max_int(vi32 a, vi32 b) {
+    return vmaxq_s32(a, b);
+}
+
+VEC_INLINE bool vec_any_bits(vu32 x, uint32_t bits) {
+    return vmaxvq_u32(x & bits) != 0;
+}
+
+VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
+    return vec_ldexp_by_products(x, exponent);
+}
+
+VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
+    uint8x16x2_t bytes = {{(uint8x16_t)vld1q_u32(table), (uint8x16_t)vld1q_u32(table + 4)}};
+    return (vu32)vqtbl2q_u8(bytes, (uint8x16_t)((index & 7U) * 0x04040404U + 0x03020100U));
+}
+
+VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {
+    float32x4x2_t even =
+        vzipq_f32(vec_quad_at(base, offset[0] * unit), vec_quad_at(base, offset[2] * unit));
+    float32x4x2_t odd =
+        vzipq_f32(vec_quad_at(base, offset[1] * unit), vec_quad_at(base, offset[3] * unit));
+    float32x4x2_t low = vzipq_f32(even.val[0], odd.val[0]);
+    float32x4x2_t high = vzipq_f32(even.val[1], odd.val[1]);
+    return (struct vec_quads){{low.val[0], low.val[1], high.val[0], high.val[1]}};
+}
+
 #endif

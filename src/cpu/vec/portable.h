@@ -136,4 +136,51 @@ VEC_INLINE void vec_stream16(void *to, vu16 bits) {
 
 VEC_INLINE void vec_stream_fence(void) {}
 
+VEC_INLINE vi32 vec_min_int(vi32 a, vi32 b) {
+    return (vi32)vec_select(a < b, (vf32)a, (vf32)b);
+}
+
+VEC_INLINE vi32 vec_max_int(vi32 a, vi32 b) {
+    return (vi32)vec_select(a > b, (vf32)a, (vf32)b);
+}
+
+VEC_INLINE bool vec_any_bits(vu32 x, uint32_t bits) {
+    return vec_any((vmask)(x & bits));
+}
+
+VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
+    return vec_ldexp_by_products(x, exponent);
+}
+
+/* These two build four lanes at a time, which compilers keep in registers. */
+VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
+    typedef uint32_t four __attribute__((vector_size(16)));
+    four pieces[VEC_LANES / 4];
+    index &= 7U;
+    for (int lane = 0; lane < VEC_LANES; lane += 4) {
+        pieces[lane / 4] = (four){table[index[lane]], table[index[lane + 1]],
+                                  table[index[lane + 2]], table[index[lane + 3]]};
+    }
+    vu32 result;
+    memcpy(&result, pieces, sizeof result);
+    return result;
+}
+
+VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {
+    vec_quad pieces[4][VEC_LANES / 4];
+    for (int lane = 0; lane < VEC_LANES; lane += 4) {
+        vec_quad a = vec_quad_at(base, offset[lane] * unit);
+        vec_quad b = vec_quad_at(base, offset[lane + 1] * unit);
+        vec_quad c = vec_quad_at(base, offset[lane + 2] * unit);
+        vec_quad d = vec_quad_at(base, offset[lane + 3] * unit);
+#pragma GCC unroll 4
+        for (int word = 0; word < 4; word++) {
+            pieces[word][lane / 4] = (vec_quad){a[word], b[word], c[word], d[word]};
+        }
+    }
+    struct vec_quads quads;
+    memcpy(&quads, pieces, sizeof quads);
+    return quads;
+}
+
 #endif

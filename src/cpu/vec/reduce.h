@@ -3,10 +3,6 @@
 #ifndef UNC_CPU_VEC_REDUCE_H
 #define UNC_CPU_VEC_REDUCE_H
 
-/* Four floats or two doubles are a register on every processor, so the folds go through them. */
-typedef float vec_quad __attribute__((vector_size(16)));
-typedef double vec_duo __attribute__((vector_size(16)));
-
 union vec_pieces {
     vf32 f32;
     vf64 f64;

@@ -34,6 +34,10 @@ typedef uint32_t vu32 __attribute__((vector_size(4 * VEC_LANES)));
 typedef uint16_t vu16 __attribute__((vector_size(2 * VEC_LANES))); /* VEC_LANES lanes, half size */
 typedef double vf64 __attribute__((vector_size(4 * VEC_LANES)));   /* half the lanes, full size */
 
+/* Four floats or two doubles are a register on every processor. */
+typedef float vec_quad __attribute__((vector_size(16)));
+typedef double vec_duo __attribute__((vector_size(16)));
+
 /* One truth value a lane. Masks combine with & | ^, and are otherwise opaque. */
 #if defined(UNC_BUILD_AVX512)
 typedef uint16_t vmask;
@@ -61,6 +65,25 @@ VEC_INLINE vmask vec_lt(vf32 a, vf32 b);
 VEC_INLINE vmask vec_le(vf32 a, vf32 b);
 VEC_INLINE vmask vec_eq(vf32 a, vf32 b);
 VEC_INLINE vmask vec_lt_int(vi32 a, vi32 b);
+
+VEC_INLINE vi32 vec_min_int(vi32 a, vi32 b);
+VEC_INLINE vi32 vec_max_int(vi32 a, vi32 b);
+
+/* Whether any of `bits` is set in any lane. */
+VEC_INLINE bool vec_any_bits(vu32 x, uint32_t bits);
+
+/* x * 2^exponent, rounded once. The exponent is at most 254; below -252 it may count as -252. */
+VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent);
+
+/* table[index % 8]. */
+VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index);
+
+/* Four 32-bit words from each of VEC_LANES places, of any alignment: lane i of word[j] is the j-th
+ * word at base + offset[i] * unit bytes. */
+struct vec_quads {
+    vf32 word[4];
+};
+VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit);
 
 /* True in lanes [0, count), for a count from 0 to VEC_LANES. */
 VEC_INLINE vmask vec_first(int count);
@@ -122,6 +145,35 @@ VEC_INLINE vf32 vec_from_int(vi32 x) {
 /* Toward zero, for values that fit. */
 VEC_INLINE vi32 vec_to_int(vf32 x) {
     return __builtin_convertvector(x, vi32);
+}
+
+/* Starts to load the line that lies `ahead` bytes on, which need not be the caller's or exist. */
+VEC_INLINE void vec_prefetch(const void *from, int64_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)ahead));
+}
+
+/* vec_load_quads from a table's rows. */
+VEC_INLINE struct vec_quads vec_lookup_rows(const float (*table)[4], vu32 row) {
+    uint32_t rows[VEC_LANES];
+    memcpy(rows, &row, sizeof rows);
+    /* Keeps the rows in memory: loading them is much cheaper than extracting them. */
+    __asm__("" : "+m"(rows));
+    return vec_load_quads(table, rows, sizeof *table);
+}
+
+/* The next two serve the headers of the instruction sets. */
+VEC_INLINE vec_quad vec_quad_at(const void *base, int64_t bytes) {
+    vec_quad quad;
+    memcpy(&quad, (const char *)base + bytes, sizeof quad);
+    return quad;
+}
+
+/* The first product is inexact only if the second is zero or infinite anyway. */
+VEC_INLINE vf32 vec_ldexp_by_products(vf32 x, vi32 exponent) {
+    vi32 lowest = (vi32){0} - 126;
+    vi32 second = vec_min_int(vec_max_int(exponent, lowest), 1 - lowest);
+    vi32 first = vec_max_int(exponent - second, lowest);
+    return x * (vf32)((first + 127) << 23) * (vf32)((second + 127) << 23);
 }
 
 #if defined(UNC_BUILD_AVX512)

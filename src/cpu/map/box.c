@@ -1,0 +1,202 @@
+#include "cpu/map/box.h"
+
+#include <string.h>
+
+/* How far ahead of its loads a kernel prefetches. */
+#ifndef PF
+#define PF 2048
+#endif
+enum { PREFETCH_BYTES = PF };
+
+/* Counts through the first `axes` of a box, the last of them fastest; false once it wraps round. */
+static bool count_on(int axes, const int64_t *extent, int64_t *index) {
+    for (int axis = axes - 1; axis >= 0; axis--) {
+        if (++index[axis] < extent[axis]) {
+            return true;
+        }
+        index[axis] = 0;
+    }
+    return false;
+}
+
+static int64_t offset_of(int axes, const int64_t *index, const int64_t *step) {
+    int64_t offset = 0;
+    for (int axis = 0; axis < axes; axis++) {
+        offset += index[axis] * step[axis];
+    }
+    return offset;
+}
+
+void unc_box_apply_by_rows(const struct unc_map_dense *dense, const struct unc_box *box) {
+    int outer = box->rank - 1;
+    int64_t length = box->extent[outer];
+    /* The processor's own prefetcher takes too long to pick up each new row, so one that is short
+     * prefetches a later one. */
+    int64_t row_bytes = length * dense->size[dense->operands - 1];
+    int64_t rows_ahead = outer > 0 && row_bytes <= 8 * PREFETCH_BYTES
+                             ? (PREFETCH_BYTES + row_bytes - 1) / row_bytes
+                             : 0;
+    int64_t index[UNC_MAX_RANK] = {0};
+    do {
+        struct unc_map_run run = {.count = length, .stream = box->stream};
+        for (int i = 0; i < dense->operands; i++) {
+            run.data[i] = box->data[i] + offset_of(outer, index, box->step[i]);
+            run.ahead[i] = rows_ahead ? rows_ahead * box->step[i][outer - 1] : PREFETCH_BYTES;
+        }
+        unc_map_dense_apply(dense, &run);
+    } while (count_on(outer, box->extent, index));
+}
+
+/* A copy between two layouts of a box. Its elements are runs of bytes that are consecutive in both,
+ * and it has at least two axes. */
+struct move {
+    int rank;
+    int64_t size;
+    int64_t extent[UNC_MAX_RANK], to_step[UNC_MAX_RANK], from_step[UNC_MAX_RANK];
+};
+
+static void append_axis(struct move *move, int64_t extent, int64_t to_step, int64_t from_step) {
+    int last = move->rank - 1;
+    if (last >= 0 && move->to_step[last] == extent * to_step &&
+        move->from_step[last] == extent * from_step) {
+        extent *= move->extent[last];
+    } else {
+        last = move->rank++;
+    }
+    move->extent[last] = extent;
+    move->to_step[last] = to_step;
+    move->from_step[last] = from_step;
+}
+
+static struct move move_of(const struct unc_box *box, int64_t size, const int64_t *to_step,
+                           const int64_t *from_step) {
+    struct move move = {.size = size};
+    for (int axis = 0; axis < box->rank; axis++) {
+        if (box->extent[axis] > 1) {
+            append_axis(&move, box->extent[axis], to_step[axis], from_step[axis]);
+        }
+    }
+    int last = move.rank - 1;
+    if (last >= 0 && move.to_step[last] == size && move.from_step[last] == size) {
+        move.size *= move.extent[last];
+        move.rank--;
+    }
+    return move;
+}
+
+/* Takes an axis out of the move's own counting. */
+static int64_t take_axis(struct move *move, int axis) {
+    int64_t extent = move->extent[axis];
+    move->extent[axis] = 1;
+    return extent;
+}
+
+static inline void copy_elements(size_t size, const struct unc_map_sheet *sheet) {
+    const struct unc_map_sheet own = *sheet;
+    for (int64_t row = 0; row < own.rows; row++) {
+        memcpy(own.to + row * own.to_step, own.from + row * own.from_step, size);
+    }
+}
+
+static void copy_sheet(const struct unc_map_movement *movement, const struct unc_map_sheet *sheet,
+                       bool stream) {
+    switch (sheet->columns) {
+    case 1:
+        copy_elements(1, sheet);
+        break;
+    case 2:
+        copy_elements(2, sheet);
+        break;
+    case 4:
+        copy_elements(4, sheet);
+        break;
+    default:
+        movement->copy(sheet, stream);
+    }
+}
+
+/* The sheet says where from, where to, and what to prefetch. */
+static void run_move(const struct unc_map_movement *movement, struct move move,
+                     struct unc_map_sheet sheet, bool stream) {
+    int last = move.rank - 1;
+    int consecutive = -1;
+    int longest = last;
+    for (int axis = 0; axis < last; axis++) {
+        consecutive = move.from_step[axis] == move.size ? axis : consecutive;
+        longest = move.extent[axis] > move.extent[longest] ? axis : longest;
+    }
+    bool transposes =
+        consecutive >= 0 && move.to_step[last] == move.size && (move.size == 2 || move.size == 4);
+    sheet.rows = 1;
+    sheet.columns = move.size;
+    if (transposes) {
+        sheet.rows = take_axis(&move, consecutive);
+        sheet.columns = take_axis(&move, last);
+        sheet.to_step = move.to_step[consecutive];
+        sheet.from_step = move.from_step[last];
+    } else if (last >= 0) {
+        int axis = consecutive >= 0 && move.extent[consecutive] >= 8 ? consecutive : longest;
+        sheet.rows = take_axis(&move, axis);
+        sheet.to_step = move.to_step[axis];
+        sheet.from_step = move.from_step[axis];
+    }
+    int64_t index[UNC_MAX_RANK] = {0};
+    do {
+        struct unc_map_sheet here = sheet;
+        here.to += offset_of(move.rank, index, move.to_step);
+        here.from += offset_of(move.rank, index, move.from_step);
+        if (transposes) {
+            movement->transpose[move.size == 4](&here);
+        } else {
+            copy_sheet(movement, &here, stream);
+        }
+    } while (count_on(move.rank, move.extent, index));
+}
+
+/* The move between an operand and its buffer; it has no axes if the operand is dense already. */
+static struct move staging_of(const struct unc_map_dense *dense, const struct unc_box *box,
+                              int operand) {
+    int64_t packed[UNC_MAX_RANK];
+    int64_t bytes = dense->size[operand];
+    for (int axis = box->rank - 1; axis >= 0; axis--) {
+        packed[axis] = bytes;
+        bytes *= box->extent[axis];
+    }
+    const int64_t *step = box->step[operand];
+    return operand < dense->outputs ? move_of(box, dense->size[operand], step, packed)
+                                    : move_of(box, dense->size[operand], packed, step);
+}
+
+void unc_box_apply_staged(const struct unc_map_dense *dense, const struct unc_box *box) {
+    _Alignas(UNC_MAP_LINE) char buffers[3][UNC_BOX_STAGE];
+    struct unc_map_run run = {.count = 1, .stream = box->stream};
+    for (int axis = 0; axis < box->rank; axis++) {
+        run.count *= box->extent[axis];
+    }
+    for (int i = dense->outputs; i < dense->operands; i++) {
+        struct move move = staging_of(dense, box, i);
+        run.data[i] = move.rank > 0 ? buffers[i - dense->outputs] : box->data[i];
+        if (move.rank > 0) {
+            struct unc_map_sheet sheet = {
+                .to = run.data[i], .from = box->data[i], .ahead = box->ahead[i]};
+            run_move(dense->movement, move, sheet, false);
+        } else {
+            run.ahead[i] = box->ahead[i];
+        }
+    }
+    /* An output takes the place of an input of its own size, which keeps the work in the cache. */
+    int spare = dense->size[0] != dense->size[1];
+    struct move moves[2];
+    for (int i = 0; i < dense->outputs; i++) {
+        moves[i] = staging_of(dense, box, i);
+        run.data[i] = moves[i].rank > 0 ? buffers[i + spare] : box->data[i];
+        run.stream = run.stream && moves[i].rank == 0;
+    }
+    unc_map_dense_apply(dense, &run);
+    for (int i = 0; i < dense->outputs; i++) {
+        if (moves[i].rank > 0) {
+            struct unc_map_sheet sheet = {.to = box->data[i], .from = buffers[i + spare]};
+            run_move(dense->movement, moves[i], sheet, box->stream);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+/* The activations' kernels. Where a formula has a quick form, a block of ordinary inputs takes it.
+ * The two forms agree bit for bit, so the choice shows only in the time. */
+#include "cpu/map/kernels.h"
+#include "cpu/vec/vec.h"
+#include "prim/formula/formula.h"
+
+enum { PAIR = 2 * VEC_LANES, MOST_INPUTS = 3, MOST_OUTPUTS = 2 };
+
+/* Elements that go the careful way after a block that was not ordinary. Looking again at once
+ * would mispredict on inputs of which a few in a hundred are extreme. */
+enum { PATIENCE = 512 };
+
+/* All of this but the pointers and the slope is constant in a kernel. */
+struct loop {
+    enum unc_map_function function;
+    unc_dtype type;
+    int outputs, inputs;
+    struct formula_slope slope;
+    const struct unc_gelu_table *table;
+    struct unc_map_run run;
+};
+
+struct results {
+    vf32 value[MOST_OUTPUTS];
+};
+
+VEC_INLINE bool reads_table(enum unc_map_function function, unc_dtype type) {
+    return function == UNC_MAP_GELU_ERF || (function == UNC_MAP_GELU_TANH && type == UNC_F32);
+}
+
+VEC_INLINE struct results evaluate(const struct loop *loop, bool careful, vf32 x, vf32 y, vf32 z) {
+    struct formula_mode mode = {.fine = loop->type == UNC_F32, .careful = careful};
+    if (reads_table(loop->function, loop->type)) {
+        return (struct results){{formula_gelu_from(loop->table, x)}};
+    }
+    switch (loop->function) {
+    case UNC_MAP_RELU:
+        return (struct results){{formula_relu(x)}};
+    case UNC_MAP_SIGMOID:
+        return (struct results){{formula_sigmoid_in(mode, x)}};
+    case UNC_MAP_LOG:
+        return (struct results){{formula_log_in(mode.fine, x)}};
+    case UNC_MAP_GELU_TANH:
+        return (struct results){{formula_gelu_tanh_coarse(careful, x)}};
+    case UNC_MAP_SWISH:
+        return (struct results){{formula_swish_in(mode, loop->slope, x)}};
+    case UNC_MAP_SWIGLU:
+        return (struct results){{formula_swiglu_in(mode, x, y)}};
+    default: {
+        struct formula_gradient gradient = formula_swiglu_gradient_in(mode, x, y, z);
+        return (struct results){{gradient.da, gradient.db}};
+    }
+    }
+}
+
+VEC_INLINE char *address(const struct loop *loop, int operand, int64_t index) {
+    return loop->run.data[operand] + index * vec_size_of(loop->type);
+}
+
+/* A NaN that comes of bf16 inputs has no low bits for rounding to carry out of, and a result that
+ * is not exact has no tie to break; so half is added, which costs a third of vec_round_bf16. */
+VEC_INLINE void put(const struct loop *loop, char *to, struct vec_pair pair) {
+    if (loop->type == UNC_BF16) {
+        vu32 bits =
+            ((vu32)pair.first + 0x8000U) >> 16 | (((vu32)pair.second + 0x8000U) & 0xffff0000U);
+        if (loop->run.stream) {
+            vec_stream32(to, bits);
+        } else {
+            memcpy(to, &bits, sizeof bits);
+        }
+    } else if (loop->run.stream) {
+        vec_stream_pair(loop->type, to, pair);
+    } else {
+        vec_store_pair(loop->type, to, pair);
+    }
+}
+
+enum { MOST_PAIRS = 2 };
+
+/* Every load comes before any store, which lets the compiler interleave the vectors' work. */
+VEC_INLINE void apply(const struct loop *loop, bool careful, int pairs, int64_t index) {
+    struct results first[MOST_PAIRS];
+    struct results second[MOST_PAIRS];
+#pragma GCC unroll 2
+    for (int pair = 0; pair < pairs; pair++) {
+        struct vec_pair in[MOST_INPUTS] = {0};
+#pragma GCC unroll 3
+        for (int i = 0; i < loop->inputs; i++) {
+            in[i] =
+                vec_load_pair(loop->type, address(loop, loop->outputs + i, index + pair * PAIR));
+        }
+        first[pair] = evaluate(loop, careful, in[0].first, in[1].first, in[2].first);
+        second[pair] = evaluate(loop, careful, in[0].second, in[1].second, in[2].second);
+    }
+#pragma GCC unroll 3
+    for (int i = loop->outputs; i < loop->outputs + loop->inputs; i++) {
+#pragma GCC unroll 4
+        for (int64_t byte = 0; byte < pairs * PAIR * vec_size_of(loop->type);
+             byte += UNC_MAP_LINE) {
+            vec_prefetch(address(loop, i, index), loop->run.ahead[i] + byte);
+        }
+    }
+#pragma GCC unroll 2
+    for (int i = 0; i < loop->outputs; i++) {
+#pragma GCC unroll 2
+        for (int pair = 0; pair < pairs; pair++) {
+            put(loop, address(loop, i, index + pair * PAIR),
+                (struct vec_pair){first[pair].value[i], second[pair].value[i]});
+        }
+    }
+}
+
+VEC_INLINE uint32_t sign_bits(unc_dtype type) {
+    return type == UNC_F32 ? 0x80000000U : 0x80008000U;
+}
+
+/* Added to an element's bits, this flips the sign unless the magnitude is below `limit`, which is
+ * rounded down. A carry out of a low element disturbs its neighbour only after such a flip. */
+VEC_INLINE uint32_t tripwire(unc_dtype type, float limit) {
+    uint32_t bits;
+    memcpy(&bits, &limit, sizeof bits);
+    if (type == UNC_F32) {
+        return 0x80000000U - bits;
+    }
+    uint32_t half = type == UNC_BF16   ? bits >> 16
+                    : limit < 0x1p-14F ? 0
+                    : limit > 65504    ? 0x7c00
+                                       : (bits >> 13) - (112U << 10);
+    return (0x8000U - half) * 0x10001U;
+}
+
+VEC_INLINE bool are_ordinary(const struct loop *loop, uint32_t wire, int pairs, int64_t index) {
+    vu32 flips = {0};
+#pragma GCC unroll 3
+    for (int i = loop->outputs; i < loop->outputs + loop->inputs; i++) {
+#pragma GCC unroll 4
+        for (int64_t byte = 0; byte < pairs * PAIR * vec_size_of(loop->type); byte += VEC_BYTES) {
+            vu32 bits = (vu32)vec_load(UNC_F32, address(loop, i, index) + byte);
+            flips |= (bits + wire) ^ bits;
+        }
+    }
+    return !vec_any_bits(flips, sign_bits(loop->type));
+}
+
+VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
+                       const struct unc_map_run *run) {
+    bool has_table = reads_table(function, type);
+    bool has_quick = !has_table && function != UNC_MAP_RELU && function != UNC_MAP_LOG;
+    const struct loop loop = {
+        .function = function,
+        .type = type,
+        .outputs = function == UNC_MAP_SWIGLU_GRAD ? 2 : 1,
+        .inputs = function == UNC_MAP_SWIGLU_GRAD ? 3
+                  : function == UNC_MAP_SWIGLU    ? 2
+                                                  : 1,
+        .slope = formula_slope_of(function == UNC_MAP_SWISH ? run->scale : 1),
+        .table = has_table ? unc_gelu_table(function == UNC_MAP_GELU_TANH) : NULL,
+        .run = *run,
+    };
+    uint32_t wire = tripwire(type, function == UNC_MAP_GELU_TANH ? FORMULA_GELU_TANH_ORDINARY
+                                                                 : loop.slope.ordinary);
+    int pairs = function == UNC_MAP_SWIGLU_GRAD ? 1 : MOST_PAIRS;
+    int64_t count = run->count;
+    for (int64_t index = 0; index < count;) {
+        while (has_quick && count - index >= pairs * PAIR &&
+               are_ordinary(&loop, wire, pairs, index)) {
+            apply(&loop, false, pairs, index);
+            index += pairs * PAIR;
+        }
+        int64_t end = has_quick && count - index > PATIENCE ? index + PATIENCE : count;
+        for (; index < end; index += PAIR) {
+            apply(&loop, true, 1, index);
+        }
+    }
+}
+
+#define FUNCTIONS(X)                                                                               \
+    X(RELU) X(SIGMOID) X(LOG) X(GELU_ERF) X(GELU_TANH) X(SWISH) X(SWIGLU) X(SWIGLU_GRAD)
+
+#define DEFINE_ONE(function, type)                                                                 \
+    static void function##_##type(const struct unc_map_run *run) {                                 \
+        kernel(UNC_MAP_##function, UNC_##type, run);                                               \
+    }
+#define DEFINE(function)                                                                           \
+    DEFINE_ONE(function, F32) DEFINE_ONE(function, F16) DEFINE_ONE(function, BF16)
+#define LIST(function) [UNC_MAP_##function] = {function##_F32, function##_F16, function##_BF16},
+
+FUNCTIONS(DEFINE)
+
+const struct unc_map_arithmetic UNC_ISA_NAME(unc_map_arithmetic) = {{FUNCTIONS(LIST)}};
