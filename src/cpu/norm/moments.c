@@ -1,0 +1,78 @@
+/* Takes measured rows to settled ones that keep the error bounds, whatever the rows hold. */
+#include <math.h>
+#include <string.h>
+
+#include "base/half.h"
+#include "cpu/norm/norm.h"
+
+/* A vector of doubles has at most this many lanes; those past the last row must hold numbers. */
+enum { LANES = 8 };
+
+void unc_norm_clear(struct unc_norm_batch *batch, int64_t count) {
+    for (int64_t row = 0; row < count; row += LANES) {
+        memset(&batch->pivot[row], 0, LANES * sizeof(double));
+        memset(&batch->sum[row], 0, LANES * sizeof(double));
+        memset(&batch->squares[row], 0, LANES * sizeof(double));
+    }
+}
+
+static void store(unc_dtype type, char *to, int64_t step, const double *values, int64_t count) {
+    for (int64_t row = 0; to && row < count; row++) {
+        if (type == UNC_F32) {
+            *(float *)(to + row * step) = (float)values[row];
+        } else {
+            *(uint16_t *)(to + row * step) =
+                type == UNC_F16 ? unc_f64_to_f16(values[row]) : unc_f64_to_bf16(values[row]);
+        }
+    }
+}
+
+void unc_norm_store_moments(const struct unc_norm_job *job, const struct unc_norm_run *run,
+                            const struct unc_norm_batch *batch) {
+    store(job->norm->mean_type, run->at[UNC_NORM_MEAN], run->step[UNC_NORM_MEAN], batch->mean,
+          run->count);
+    store(job->norm->rstd_type, run->at[UNC_NORM_RSTD], run->step[UNC_NORM_RSTD], batch->rstd,
+          run->count);
+}
+
+/* The float nearest to the mean is no farther from it than any element is, so from that pivot the
+ * variance loses at most one bit to cancellation. */
+static void pivot_on_means(struct unc_norm_batch *batch, uint64_t mask) {
+    for (; mask; mask &= mask - 1) {
+        int row = __builtin_ctzll(mask);
+        float mean = (float)batch->mean[row];
+        batch->pivot[row] = isfinite(mean) ? mean : 0;
+        batch->sum[row] = batch->squares[row] = 0;
+    }
+}
+
+static bool stores_f32_moments(const struct unc_norm_job *job) {
+    return (job->all.at[UNC_NORM_MEAN] && job->norm->mean_type == UNC_F32) ||
+           (job->all.at[UNC_NORM_RSTD] && job->norm->rstd_type == UNC_F32);
+}
+
+void unc_norm_resolve(const struct unc_norm_job *job, const struct unc_norm_run *run,
+                      struct unc_norm_batch *batch, unc_norm_remeasure *remeasure, void *context) {
+    int count = (int)run->count;
+    bool precise = job->norm->type == UNC_F32;
+    uint64_t doubtful = job->kernels->settle(job, batch, count, precise);
+    uint64_t rough = precise ? 0 : ~doubtful & UINT64_MAX >> (UNC_NORM_BATCH - count);
+
+    /* One precise pass finds the mean, so the next is the last that a row can need. */
+    for (int pass = 0; doubtful && pass < 2; pass++) {
+        pivot_on_means(batch, doubtful);
+        remeasure(context, batch, doubtful);
+        doubtful &= job->kernels->settle(job, batch, count, true);
+    }
+
+    if (rough && stores_f32_moments(job)) {
+        /* On a copy, so that asking for the moments does not change Y. */
+        struct unc_norm_batch finer = *batch;
+        pivot_on_means(&finer, rough);
+        remeasure(context, &finer, rough);
+        job->kernels->settle(job, &finer, count, true);
+        unc_norm_store_moments(job, run, &finer);
+    } else {
+        unc_norm_store_moments(job, run, batch);
+    }
+}

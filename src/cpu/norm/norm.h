@@ -1,0 +1,177 @@
+/* Layer normalisation on the CPU: what its drivers and kernels share.
+ *
+ * A row is measured (the sum and the squares of its distances from a pivot), its moments are
+ * settled into four floats, and it is written. The order of a row's sums depends on its length and
+ * type alone: elements add up within a segment, segments within a part, and parts within the row,
+ * each in order. Every driver keeps that order, so layout, batch and threads never change a bit. */
+#ifndef UNC_CPU_NORM_NORM_H
+#define UNC_CPU_NORM_NORM_H
+
+#include "base/isa.h"
+#include "prim/prim.h"
+
+enum {
+    UNC_NORM_LINE = 64, /* bytes in a cache line */
+    UNC_NORM_STEP = 32, /* elements in a turn of the dense loops: whole lines of any type */
+    UNC_NORM_MAX_SEGMENT = 1024,
+    UNC_NORM_SHORT = 24,         /* up to this length, a vector's lanes hold different rows */
+    UNC_NORM_ONE_PART = 1 << 16, /* up to this length, a row is one part */
+    UNC_NORM_BATCH = 64          /* rows that are settled together: the bits of a mask */
+};
+
+/* Evenly spaced rows. Each operand has its first row's address, or null, and the bytes from one
+ * row to the next. */
+struct unc_norm_run {
+    int64_t count;
+    char *at[UNC_PRIM_OPERANDS];
+    int64_t step[UNC_PRIM_OPERANDS];
+};
+
+struct unc_norm_batch {
+    /* Measured: the sums of x - pivot and of its square. A pivot is a float's value. */
+    _Alignas(UNC_NORM_LINE) double pivot[UNC_NORM_BATCH];
+    double sum[UNC_NORM_BATCH], squares[UNC_NORM_BATCH];
+    /* Settled. Normalised, x is (x * gain + origin) * scale + shift. A row that is not finite has
+     * NaN for its scale. */
+    double mean[UNC_NORM_BATCH], rstd[UNC_NORM_BATCH];
+    float gain[UNC_NORM_BATCH], origin[UNC_NORM_BATCH];
+    float scale[UNC_NORM_BATCH], shift[UNC_NORM_BATCH];
+};
+
+/* One call. */
+struct unc_norm_job {
+    const struct unc_norm *norm;
+    const struct unc_norm_kernels *kernels;
+    struct unc_space rows;   /* norm->rows, with the axis that runs follow last */
+    struct unc_norm_run all; /* every row, with the steps of that axis */
+    int64_t length;          /* of a row */
+    int64_t segment;         /* a multiple of UNC_NORM_STEP */
+    int size, weight_size;   /* of an element */
+    bool stream;             /* whether Y is written past the cache */
+};
+
+/* A visit to `length` dense elements of some rows. It writes the rows of `out`, as `settled` says,
+ * while it measures those of `in` from a pivot of zero, adding to `measured`. Either run may have
+ * no rows. The elements start at a segment's start. */
+struct unc_norm_sweep {
+    int64_t length;
+    struct unc_norm_run out, in;
+    const struct unc_norm_batch *settled;
+    struct unc_norm_batch *measured;
+    bool stream;
+};
+
+/* Rows of up to UNC_NORM_SHORT elements, in any layout. */
+struct unc_norm_columns {
+    int64_t y[UNC_NORM_SHORT], x[UNC_NORM_SHORT]; /* each element's bytes from its row's start */
+    float weight[UNC_NORM_SHORT], bias[UNC_NORM_SHORT];
+};
+
+struct unc_norm_kernels {
+    /* It sums f32 rows in double, which is called precise, and 16-bit rows in float. */
+    void (*sweep)(const struct unc_norm_job *job, const struct unc_norm_sweep *sweep);
+
+    /* Adds the precise moments of dense elements to one row of a batch, from that row's pivot. */
+    void (*remeasure)(const struct unc_norm_job *job, const char *x, int64_t length,
+                      struct unc_norm_batch *batch, int row);
+
+    /* Settles a batch's first rows. Gives the mask of those whose moments are too rough to keep
+     * the error bounds, given how they were summed. */
+    uint64_t (*settle)(const struct unc_norm_job *job, struct unc_norm_batch *batch, int count,
+                       bool precise);
+
+    /* Normalises up to UNC_NORM_BATCH short rows, and leaves them settled in `batch`. */
+    void (*columns)(const struct unc_norm_job *job, const struct unc_norm_columns *columns,
+                    const struct unc_norm_run *run, struct unc_norm_batch *batch);
+
+    /* Ends a thread's streaming stores. */
+    void (*fence)(void);
+};
+
+UNC_ISA_DECLARE(struct unc_norm_kernels, unc_norm_kernels);
+
+static inline int64_t unc_norm_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t unc_norm_clamp(int64_t value, int64_t low, int64_t high) {
+    return value < low ? low : unc_norm_min(value, high);
+}
+
+static inline int64_t unc_norm_pieces(int64_t whole, int64_t piece) {
+    return (whole + piece - 1) / piece;
+}
+
+static inline int64_t unc_norm_round_up(int64_t value, int64_t unit) {
+    return unc_norm_pieces(value, unit) * unit;
+}
+
+/* layout.c */
+
+/* Whether Y, X, the weight or the bias has each row's elements side by side, or is absent. */
+bool unc_norm_is_dense(const struct unc_norm_job *job, int operand);
+
+/* Whether Y or X has neighbouring rows closer together than neighbouring elements. */
+bool unc_norm_is_transposed(const struct unc_norm_job *job, int operand);
+
+/* The distance in elements from a row's start to its element `index`. */
+int64_t unc_norm_offset(const struct unc_norm_job *job, int operand, int64_t index);
+
+/* The rows from `first` on that are evenly spaced, `limit` at most. */
+struct unc_norm_run unc_norm_run_at(const struct unc_norm_job *job, int64_t first, int64_t limit);
+
+/* Copies elements [first, first + length) of each of an operand's rows into `buffer`, where rows
+ * are `pitch` bytes apart; or, for Y, out of it. */
+void unc_norm_copy(const struct unc_norm_job *job, const struct unc_norm_run *run, int operand,
+                   int64_t first, int64_t length, char *buffer, int64_t pitch);
+
+/* Bytes between the rows of a buffer: an odd number of lines, so that a column spreads over the
+ * cache's sets. */
+static inline int64_t unc_norm_pitch(int64_t bytes) {
+    return (unc_norm_pieces(bytes, UNC_NORM_LINE) | 1) * UNC_NORM_LINE;
+}
+
+/* moments.c */
+
+/* Zeroes the moments and pivots of a batch's first rows. */
+void unc_norm_clear(struct unc_norm_batch *batch, int64_t count);
+
+/* Adds the precise moments of the rows in `mask` to `batch`. */
+typedef void unc_norm_remeasure(void *context, struct unc_norm_batch *batch, uint64_t mask);
+
+/* Settles rows that a sweep has measured, measuring again those that need it, and stores their
+ * means and rstds. */
+void unc_norm_resolve(const struct unc_norm_job *job, const struct unc_norm_run *run,
+                      struct unc_norm_batch *batch, unc_norm_remeasure *remeasure, void *context);
+
+void unc_norm_store_moments(const struct unc_norm_job *job, const struct unc_norm_run *run,
+                            const struct unc_norm_batch *batch);
+
+/* share.c */
+
+/* How many threads are worth waking for this job. */
+int unc_norm_threads(const struct unc_norm_job *job);
+
+/* Calls body(context, worker, item) for each item. No two calls at a time have the same `worker`,
+ * which is below `workers` and so can choose a buffer. */
+void unc_norm_share(int workers, int64_t items,
+                    void (*body)(void *context, int worker, int64_t item), void *context);
+
+/* Memory aligned to a line, for free(). */
+unc_status unc_norm_scratch(char **memory, int64_t bytes);
+
+/* The drivers. */
+
+/* short.c: rows of up to UNC_NORM_SHORT elements. */
+void unc_norm_short_rows(const struct unc_norm_job *job);
+
+/* whole.c: rows of one part, with a dense weight and bias, read once. */
+unc_status unc_norm_whole_rows(const struct unc_norm_job *job);
+
+/* Whether enough rows fit in a buffer for unc_norm_whole_rows to read whole lines. */
+bool unc_norm_fits_whole(const struct unc_norm_job *job);
+
+/* long.c: any longer rows, read twice. */
+unc_status unc_norm_long_rows(const struct unc_norm_job *job);
+
+#endif

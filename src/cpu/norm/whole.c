@@ -1,0 +1,166 @@
+/* Rows that stay in the cache between being measured and being written, so that memory is read
+ * once. Dense rows go through in groups, each written while the next is measured: reads and writes
+ * then flow as evenly as in a copy. Other rows take the same way through a buffer. */
+#include <stdlib.h>
+
+#include "cpu/norm/norm.h"
+#include "pool/pool.h"
+
+enum {
+    /* A group's rows share each segment of the weights while it is in the L1 cache. Rows of one
+     * segment share it anyway, and are grouped only to be settled together. */
+    GROUP_BYTES = 128 * 1024,
+    GROUP_ROWS = 16,
+    SMALL_GROUP_BYTES = 12 * 1024,
+
+    /* A chunk starts by only reading and ends by only writing, so there are few. */
+    CHUNKS_PER_THREAD = 4,
+    CHUNK_BYTES = 4 * 1024 * 1024,
+
+    /* A buffer holds TILE_BYTES; or for a transposed operand TILE_LINES of each of its columns,
+     * within MAX_TILE_BYTES. */
+    TILE_BYTES = 64 * 1024,
+    TILE_LINES = 4,
+    MAX_TILE_BYTES = 1024 * 1024
+};
+
+struct plan {
+    const struct unc_norm_job *job;
+    int64_t group_rows, chunk_rows;
+    char *buffers; /* of chunk_rows rows for each worker */
+    int64_t pitch;
+};
+
+struct group {
+    const struct unc_norm_job *job;
+    const struct unc_norm_run *run;
+};
+
+static void remeasure(void *context, struct unc_norm_batch *batch, uint64_t mask) {
+    const struct group *group = context;
+    for (; mask; mask &= mask - 1) {
+        int row = __builtin_ctzll(mask);
+        const char *x = group->run->at[UNC_NORM_X] + row * group->run->step[UNC_NORM_X];
+        group->job->kernels->remeasure(group->job, x, group->job->length, batch, row);
+    }
+}
+
+static void advance(struct unc_norm_run *run) {
+    for (int operand = 0; operand < UNC_PRIM_OPERANDS; operand++) {
+        if (run->at[operand]) {
+            run->at[operand] += run->count * run->step[operand];
+        }
+    }
+}
+
+static void normalise(const struct plan *plan, const struct unc_norm_run *run) {
+    const struct unc_norm_job *job = plan->job;
+    /* Measuring and writing use different fields, so one batch serves two groups. */
+    struct unc_norm_batch batch;
+    struct unc_norm_sweep sweep = {job->length, *run, *run, &batch, &batch, job->stream};
+    struct group group = {job, &sweep.in};
+    sweep.out.count = 0;
+    for (int64_t left = run->count; left > 0;) {
+        sweep.in.count = unc_norm_min(left, plan->group_rows);
+        unc_norm_clear(&batch, sweep.in.count);
+        job->kernels->sweep(job, &sweep);
+        unc_norm_resolve(job, &sweep.in, &batch, remeasure, &group);
+        sweep.out = sweep.in;
+        left -= sweep.in.count;
+        if (left > 0) {
+            advance(&sweep.in);
+        }
+    }
+    sweep.in.count = 0;
+    job->kernels->sweep(job, &sweep);
+}
+
+static void normalise_through(const struct plan *plan, const struct unc_norm_run *run,
+                              char *buffer) {
+    const struct unc_norm_job *job = plan->job;
+    struct unc_norm_run dense = *run;
+    for (int operand = UNC_NORM_Y; operand <= UNC_NORM_X; operand++) {
+        if (!unc_norm_is_dense(job, operand)) {
+            dense.at[operand] = buffer;
+            dense.step[operand] = plan->pitch;
+        }
+    }
+    if (dense.at[UNC_NORM_X] == buffer) {
+        unc_norm_copy(job, run, UNC_NORM_X, 0, job->length, buffer, plan->pitch);
+    }
+    normalise(plan, &dense);
+    if (dense.at[UNC_NORM_Y] == buffer) {
+        unc_norm_copy(job, run, UNC_NORM_Y, 0, job->length, buffer, plan->pitch);
+    }
+}
+
+static void run_chunk_as(void *context, int worker, int64_t chunk) {
+    const struct plan *plan = context;
+    const struct unc_norm_job *job = plan->job;
+    int64_t row = chunk * plan->chunk_rows;
+    int64_t end = unc_norm_min(row + plan->chunk_rows, job->all.count);
+    while (row < end) {
+        struct unc_norm_run run = unc_norm_run_at(job, row, end - row);
+        if (plan->buffers) {
+            normalise_through(plan, &run, plan->buffers + worker * plan->chunk_rows * plan->pitch);
+        } else {
+            normalise(plan, &run);
+        }
+        row += run.count;
+    }
+    if (job->stream) {
+        job->kernels->fence();
+    }
+}
+
+static void run_chunk(void *context, int64_t chunk) {
+    run_chunk_as(context, 0, chunk);
+}
+
+static bool is_transposed(const struct unc_norm_job *job) {
+    return unc_norm_is_transposed(job, UNC_NORM_X) || unc_norm_is_transposed(job, UNC_NORM_Y);
+}
+
+bool unc_norm_fits_whole(const struct unc_norm_job *job) {
+    int64_t bytes_across = unc_norm_min(job->all.count * job->size, UNC_NORM_LINE);
+    return bytes_across * job->length <= MAX_TILE_BYTES || !is_transposed(job);
+}
+
+static unc_status run_buffered(struct plan *plan, int threads) {
+    const struct unc_norm_job *job = plan->job;
+    int64_t bytes = job->length * job->size;
+    int64_t rows = unc_norm_pieces(TILE_BYTES, bytes);
+    if (is_transposed(job)) {
+        int64_t lines = unc_norm_clamp(MAX_TILE_BYTES / UNC_NORM_LINE / job->length, 1, TILE_LINES);
+        rows = unc_norm_round_up(rows, lines * UNC_NORM_LINE / job->size);
+    }
+    plan->chunk_rows = unc_norm_min(rows, unc_norm_pieces(job->all.count, threads));
+    plan->pitch = unc_norm_pitch(bytes);
+    int64_t chunks = unc_norm_pieces(job->all.count, plan->chunk_rows);
+    int workers = (int)unc_norm_min(threads, chunks);
+    UNC_TRY(unc_norm_scratch(&plan->buffers, workers * plan->chunk_rows * plan->pitch));
+    unc_norm_share(workers, chunks, run_chunk_as, plan);
+    free(plan->buffers);
+    return UNC_OK;
+}
+
+unc_status unc_norm_whole_rows(const struct unc_norm_job *job) {
+    int64_t bytes = job->length * job->size;
+    struct plan plan = {.job = job, .chunk_rows = job->all.count};
+    plan.group_rows = job->length > job->segment
+                          ? unc_norm_clamp(GROUP_BYTES / bytes, 2, GROUP_ROWS)
+                          : unc_norm_clamp(SMALL_GROUP_BYTES / bytes, 1, UNC_NORM_BATCH);
+    int threads = unc_norm_threads(job);
+    if (!unc_norm_is_dense(job, UNC_NORM_X) || !unc_norm_is_dense(job, UNC_NORM_Y)) {
+        return run_buffered(&plan, threads);
+    }
+    if (threads == 1) {
+        run_chunk(&plan, 0);
+        return UNC_OK;
+    }
+    int64_t share = unc_norm_pieces(job->all.count, threads);
+    int64_t chunks = unc_norm_clamp(share / (2 * plan.group_rows), 1, CHUNKS_PER_THREAD);
+    plan.chunk_rows = unc_norm_min(unc_norm_pieces(share, chunks), CHUNK_BYTES / bytes);
+    unc_pool_for(unc_norm_pieces(job->all.count, plan.chunk_rows), run_chunk, &plan);
+    return UNC_OK;
+}
