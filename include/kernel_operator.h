@@ -2,8 +2,11 @@
 #ifndef UNCANNY_KERNEL_OPERATOR_H
 #define UNCANNY_KERNEL_OPERATOR_H
 
+#include "uncanny/ascendc/copy.h"
+#include "uncanny/ascendc/debug.h"
+#include "uncanny/ascendc/helpers.h"
 #include "uncanny/ascendc/instructions.h"
-#include "uncanny/ascendc/launch.h"
-#include "uncanny/ascendc/tensor.h"
+#include "uncanny/ascendc/pipe.h"
+#include "uncanny/ascendc/tutorial.h"
 
 #endif

@@ -11,9 +11,6 @@
 
 namespace uncanny {
 
-/* The library's part of a workspace, which comes before the kernel's. */
-constexpr uint32_t systemWorkspaceBytes = 16 * 1024 * 1024;
-
 struct Launch {
     Call call;
     int64_t blocks;
@@ -33,7 +30,7 @@ template <bool IsWorkspace, typename T> T enter(T argument, const Call &call) {
     if constexpr (IsWorkspace && std::is_pointer_v<T>) {
         auto address = reinterpret_cast<intptr_t>(argument);
         uncannyKernelSet(&call, UNCANNY_WORKSPACE, address);
-        return address ? reinterpret_cast<T>(address + systemWorkspaceBytes) : argument;
+        return address ? reinterpret_cast<T>(address + UNCANNY_SYSTEM_WORKSPACE) : argument;
     } else {
         return argument;
     }

@@ -22,6 +22,11 @@ template <typename T> inline char *advance(char *data, uint64_t elements) {
     return reinterpret_cast<char *>(reinterpret_cast<uintptr_t>(data) + bytes);
 }
 
+inline uncannyGlobal globalAt(const volatile void *address) {
+    char *data = static_cast<char *>(const_cast<void *>(address));
+    return {data, data};
+}
+
 /* Kernels read a scalar as another type than it was written, and at any address. */
 template <typename T> inline T load(const void *address) {
     std::remove_cv_t<T> value;
@@ -97,8 +102,7 @@ public:
 
     /* As on the chip, `count` bounds nothing: the allocation does. */
     void SetGlobalBuffer(T *buffer, uint64_t count = 0) {
-        char *data = const_cast<char *>(reinterpret_cast<const volatile char *>(buffer));
-        *this = {{data, data}, count};
+        *this = {uncanny::globalAt(buffer), count};
     }
     GlobalTensor operator[](uint64_t offset) const {
         return {{uncanny::advance<T>(place_.data, offset), place_.origin},

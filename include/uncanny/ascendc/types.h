@@ -43,6 +43,12 @@ constexpr uint8_t MAX_REPEAT_TIMES = 255;
 constexpr int32_t DEFAULT_BLK_NUM = 8;
 constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint8_t B16_BYTE_SIZE = 2;
+constexpr uint8_t B32_BYTE_SIZE = 4;
+constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16;
+constexpr uint8_t B32_DATA_NUM_PER_BLOCK = 8;
+constexpr uint8_t B16_DATA_NUM_PER_REPEAT = 128;
+constexpr uint8_t B32_DATA_NUM_PER_REPEAT = 64;
 
 } // namespace AscendC
 

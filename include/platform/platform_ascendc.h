@@ -1,0 +1,2 @@
+/* Programs include this header by either path. */
+#include "../tiling/platform/platform_ascendc.h"

@@ -1,0 +1,182 @@
+/* Copies, and the atomic mode that makes one combine with global memory. The parameter structs have
+ * constructors of exact length, since a braced list picks its overload by its number of fields. */
+#ifndef UNCANNY_ASCENDC_COPY_H
+#define UNCANNY_ASCENDC_COPY_H
+
+#include "system.h"
+
+namespace AscendC {
+
+struct DataCopyParams {
+    constexpr DataCopyParams() = default;
+    constexpr DataCopyParams(uint16_t count, uint16_t length, uint16_t srcGap, uint16_t dstGap)
+        : blockCount(count), blockLen(length), srcStride(srcGap), dstStride(dstGap) {}
+    uint16_t blockCount = 1;
+    uint16_t blockLen = 0;
+    uint16_t srcStride = 0;
+    uint16_t dstStride = 0;
+};
+
+struct DataCopyExtParams {
+    constexpr DataCopyExtParams() = default;
+    constexpr DataCopyExtParams(uint16_t count, uint32_t length, uint32_t srcGap, uint32_t dstGap,
+                                uint32_t reserved)
+        : blockCount(count), blockLen(length), srcStride(srcGap), dstStride(dstGap), rsv(reserved) {
+    }
+    uint16_t blockCount = 1;
+    uint32_t blockLen = 0;
+    uint32_t srcStride = 0;
+    uint32_t dstStride = 0;
+    uint32_t rsv = 0;
+};
+
+template <typename T> struct DataCopyPadExtParams {
+    constexpr DataCopyPadExtParams() = default;
+    constexpr DataCopyPadExtParams(bool pad, uint8_t left, uint8_t right, T value)
+        : isPad(pad), leftPadding(left), rightPadding(right), paddingValue(value) {}
+    bool isPad = false;
+    uint8_t leftPadding = 0;
+    uint8_t rightPadding = 0;
+    T paddingValue{};
+};
+
+/* Its value is the element's bits. */
+struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
+    using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+} // namespace AscendC
+
+namespace uncanny {
+
+/* The chip moves whole blocks, and drops the rest of a count. */
+template <typename T> uncannyCopy counted(uint32_t count) {
+    return {uint64_t{count} * bitsOf<T> / 256 * 32, 0, 0, 1, sizeof(T), 0, 0, nullptr};
+}
+
+/* The units are the bytes in one of blockLen, of srcStride and of dstStride. */
+template <typename T, typename Params>
+uncannyCopy bursts(const Params &params, uint64_t lengthUnit, uint64_t sourceUnit,
+                   uint64_t targetUnit) {
+    return {params.blockLen * lengthUnit,
+            params.srcStride * sourceUnit,
+            params.dstStride * targetUnit,
+            params.blockCount,
+            sizeof(T),
+            0,
+            0,
+            nullptr};
+}
+
+template <typename T, typename Params, typename Padding>
+uncannyCopy padded(const Params &params, const Padding &padding) {
+    uncannyCopy copy = bursts<T>(params, 1, 1, 32);
+    copy.left = padding.leftPadding * static_cast<uint32_t>(sizeof(T));
+    copy.right = padding.rightPadding * static_cast<uint32_t>(sizeof(T));
+    copy.filler = padding.isPad ? &padding.paddingValue : nullptr;
+    return copy;
+}
+
+inline void transfer(uncannyLocal to, uncannyGlobal from, const uncannyCopy &copy,
+                     const Call &call) {
+    uncannyCopyIn(&call, to, from, &copy);
+}
+inline void transfer(uncannyGlobal to, uncannyLocal from, const uncannyCopy &copy,
+                     const Call &call) {
+    uncannyCopyOut(&call, to, from, &copy);
+}
+inline void transfer(uncannyLocal to, uncannyLocal from, const uncannyCopy &copy,
+                     const Call &call) {
+    uncannyCopyWithin(&call, to, from, &copy);
+}
+
+} // namespace uncanny
+
+namespace AscendC {
+
+#define UNCANNY_DATA_COPY(Target, Source)                                                          \
+    template <typename T>                                                                          \
+    inline void DataCopy(const Target<T> &dst, const Source<T> &src, uint32_t count,               \
+                         const uncanny::Call &call = uncanny::Call("DataCopy")) {                  \
+        uncanny::transfer(dst.place(), src.place(), uncanny::counted<T>(count), call);             \
+    }                                                                                              \
+    template <typename T>                                                                          \
+    inline void DataCopy(const Target<T> &dst, const Source<T> &src, const DataCopyParams &params, \
+                         const uncanny::Call &call = uncanny::Call("DataCopy")) {                  \
+        uncanny::transfer(dst.place(), src.place(), uncanny::bursts<T>(params, 32, 32, 32), call); \
+    }
+UNCANNY_DATA_COPY(LocalTensor, GlobalTensor)
+UNCANNY_DATA_COPY(GlobalTensor, LocalTensor)
+UNCANNY_DATA_COPY(LocalTensor, LocalTensor)
+#undef UNCANNY_DATA_COPY
+
+template <typename T>
+inline void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src,
+                        const DataCopyExtParams &params, const DataCopyPadExtParams<T> &padding,
+                        const uncanny::Call &call = uncanny::Call("DataCopyPad")) {
+    uncanny::transfer(dst.place(), src.place(), uncanny::padded<T>(params, padding), call);
+}
+template <typename T>
+inline void DataCopyPad(const LocalTensor<T> &dst, const GlobalTensor<T> &src,
+                        const DataCopyParams &params, const DataCopyPadParams &padding,
+                        const uncanny::Call &call = uncanny::Call("DataCopyPad")) {
+    static_assert(sizeof(T) <= sizeof padding.paddingValue);
+    uncanny::transfer(dst.place(), src.place(), uncanny::padded<T>(params, padding), call);
+}
+template <typename T>
+inline void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src,
+                        const DataCopyExtParams &params,
+                        const uncanny::Call &call = uncanny::Call("DataCopyPad")) {
+    uncanny::transfer(dst.place(), src.place(), uncanny::bursts<T>(params, 1, 32, 1), call);
+}
+template <typename T>
+inline void DataCopyPad(const GlobalTensor<T> &dst, const LocalTensor<T> &src,
+                        const DataCopyParams &params,
+                        const uncanny::Call &call = uncanny::Call("DataCopyPad")) {
+    uncanny::transfer(dst.place(), src.place(), uncanny::bursts<T>(params, 1, 32, 1), call);
+}
+
+template <typename T>
+inline void InitGlobalMemory(const GlobalTensor<T> &dst, uint64_t count, uncanny::Plain<T> value,
+                             const uncanny::Call &call = uncanny::Call("InitGlobalMemory")) {
+    size_t bytes = count < SIZE_MAX / sizeof(T) ? count * sizeof(T) : SIZE_MAX;
+    char *data = static_cast<char *>(uncannyGlobalAt(&call, dst.place(), bytes, true));
+    for (size_t done = 0; done < bytes; done += sizeof(T)) {
+        __builtin_memcpy(data + done, &value, sizeof value);
+    }
+}
+template <typename T>
+inline void InitOutput(const GlobalTensor<T> &dst, uint32_t count, uncanny::Plain<T> value = T{},
+                       const uncanny::Call &call = uncanny::Call("InitOutput")) {
+    InitGlobalMemory(dst, count, value, call);
+}
+
+template <typename T>
+inline void SetAtomicType(const uncanny::Call &call = uncanny::Call("SetAtomicType")) {
+    static_assert(std::is_same_v<T, float> || uncanny::isFloat16<T> || std::is_same_v<T, int8_t> ||
+                      std::is_same_v<T, int16_t> || std::is_same_v<T, int32_t>,
+                  "atomics take float, half, bfloat16_t, int8_t, int16_t or int32_t");
+    uncanny::set(UNCANNY_ATOMIC_TYPE, uncanny::typeOf<T>(), call);
+}
+inline void SetAtomicNone(const uncanny::Call &call = uncanny::Call("SetAtomicNone")) {
+    uncanny::set(UNCANNY_ATOMIC, 0, call);
+}
+template <typename T>
+inline void SetAtomicAdd(const uncanny::Call &call = uncanny::Call("SetAtomicAdd")) {
+    SetAtomicType<T>(call);
+    uncanny::set(UNCANNY_ATOMIC, 1, call);
+}
+template <typename T>
+inline void SetAtomicMax(const uncanny::Call &call = uncanny::Call("SetAtomicMax")) {
+    SetAtomicType<T>(call);
+    uncanny::set(UNCANNY_ATOMIC, 2, call);
+}
+template <typename T>
+inline void SetAtomicMin(const uncanny::Call &call = uncanny::Call("SetAtomicMin")) {
+    SetAtomicType<T>(call);
+    uncanny::set(UNCANNY_ATOMIC, 3, call);
+}
+
+} // namespace AscendC
+
+#endif

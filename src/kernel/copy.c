@@ -1,0 +1,155 @@
+/* The copy engines. Both operands are checked whole before any byte moves. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "kernel/block.h"
+#include "kernel/stream.h"
+
+enum { MAX_BURSTS = 4095, MAX_PADDING = 32 };
+
+/* A shorter burst holds too few whole cache lines to gain from streaming stores. */
+enum { STREAM_BURST = 256 };
+
+static uint64_t whole_blocks(uint64_t bytes) {
+    return (bytes + UNC_DATA_BLOCK - 1) & -(uint64_t)UNC_DATA_BLOCK;
+}
+
+/* Bytes from the start of the first burst to the end of the last. */
+static uint64_t span(const struct uncannyCopy *copy, uint64_t burst, uint64_t gap) {
+    return (copy->bursts - 1) * (burst + gap) + burst;
+}
+
+/* Kernels pass a length of 0 for a tail that does not exist. */
+static bool has_work(const struct uncannyCall *call, const struct uncannyCopy *copy) {
+    if (copy->bursts > MAX_BURSTS) {
+        unc_fault(call, "blockCount is %" PRIu32 "; the most is %d", copy->bursts, MAX_BURSTS);
+    }
+    return copy->bursts != 0 && copy->bytes != 0;
+}
+
+static void check_global(struct unc_core *core, const struct uncannyCall *call, const char *name,
+                         struct uncannyGlobal place, uint64_t bytes, uint32_t element,
+                         enum unc_access access) {
+    unc_global_check(core, call, name, place, bytes, access);
+    if ((uintptr_t)place.data & ((element & -element) - 1)) {
+        unc_fault(call, "%s is at %p, but its elements need an alignment of %" PRIu32 " bytes",
+                  name, (void *)place.data, element & -element);
+    }
+}
+
+static void fill(char *to, uint64_t bytes, const char *element, uint32_t element_bytes) {
+    for (uint64_t done = 0, part = 0; done < bytes; done++) {
+        to[done] = element[part];
+        part = part + 1 < element_bytes ? part + 1 : 0;
+    }
+}
+
+/* With no padding asked for, the rest of the last block repeats the burst's first element. Where
+ * the chip leaves any bytes, these are all ones, a NaN, so that relying on them shows. */
+static void pad(char *burst, uint64_t padded, const struct uncannyCopy *copy) {
+    const char *element = copy->left == 0 && copy->right == 0 ? burst : copy->filler;
+    uint32_t element_bytes = element ? copy->element : 1;
+    element = element ? element : "\xff";
+    uint64_t end = copy->left + copy->bytes;
+    fill(burst, copy->left, element, element_bytes);
+    fill(burst + end, padded - end, element, element_bytes);
+}
+
+void uncannyCopyIn(const struct uncannyCall *call, struct uncannyLocal target,
+                   struct uncannyGlobal source, const struct uncannyCopy *copy) {
+    struct unc_core *core = unc_core(call);
+    if (!has_work(call, copy)) {
+        return;
+    }
+    if (copy->left > MAX_PADDING || copy->right > MAX_PADDING) {
+        unc_fault(call,
+                  "the padding is %" PRIu32 " bytes on the left and %" PRIu32
+                  " on the right; the most is %d",
+                  copy->left, copy->right, MAX_PADDING);
+    }
+    uint64_t padded = whole_blocks(copy->left + copy->bytes + copy->right);
+    char *to =
+        unc_local_span(call, "dst", target, span(copy, padded, copy->target_gap), UNC_DATA_BLOCK);
+    check_global(core, call, "src", source, span(copy, copy->bytes, copy->source_gap),
+                 copy->element, UNC_READ);
+    unc_note_read(core, call, source.data);
+    core->block.moved += copy->bursts * copy->bytes;
+    for (uint32_t burst = 0; burst < copy->bursts; burst++) {
+        char *start = to + burst * (padded + copy->target_gap);
+        memcpy(start + copy->left, source.data + burst * (copy->bytes + copy->source_gap),
+               copy->bytes);
+        if (padded != copy->bytes) {
+            pad(start, padded, copy);
+        }
+    }
+}
+
+void unc_core_fence(struct unc_core *core) {
+    if (core->unfenced) {
+        UNC_ISA_PICK(core->unit.isa, unc_streamer)->fence();
+        core->unfenced = false;
+    }
+}
+
+/* A launch outruns the cache if all its blocks move as much as this one already has. The flag only
+ * chooses a speed, so it orders nothing. */
+static bool outruns_cache(const struct unc_core *core) {
+    struct unc_run *run = core->run;
+    if (atomic_load_explicit(&run->streams, memory_order_relaxed)) {
+        return true;
+    }
+    if (!unc_cpu_streams((int64_t)core->block.moved * run->units)) {
+        return false;
+    }
+    atomic_store_explicit(&run->streams, true, memory_order_relaxed);
+    return true;
+}
+
+void uncannyCopyOut(const struct uncannyCall *call, struct uncannyGlobal target,
+                    struct uncannyLocal source, const struct uncannyCopy *copy) {
+    struct unc_core *core = unc_core(call);
+    if (!has_work(call, copy)) {
+        return;
+    }
+    enum unc_atomic atomic = core->block.atomic;
+    uint64_t padded = whole_blocks(copy->bytes);
+    const char *from =
+        unc_local_span(call, "src", source, span(copy, padded, copy->source_gap), UNC_DATA_BLOCK);
+    uint32_t element = atomic ? (uint32_t)unc_dtype_size(core->block.atomic_type) : copy->element;
+    check_global(core, call, "dst", target, span(copy, copy->bytes, copy->target_gap), element,
+                 atomic ? UNC_COMBINE : UNC_WRITE);
+    core->block.moved += copy->bursts * copy->bytes;
+    bool streams = !atomic && copy->bytes >= STREAM_BURST && outruns_cache(core);
+    if (streams) {
+        core->unfenced = true;
+    } else {
+        unc_core_fence(core); /* this may be the flag that announces the earlier ones */
+    }
+    for (uint32_t burst = 0; burst < copy->bursts; burst++) {
+        char *to = target.data + burst * (copy->bytes + copy->target_gap);
+        const char *start = from + burst * (padded + copy->source_gap);
+        if (atomic) {
+            unc_atomic_combine(atomic, core->block.atomic_type, to, start, copy->bytes / element);
+        } else if (streams) {
+            UNC_ISA_PICK(core->unit.isa, unc_streamer)->copy(to, start, copy->bytes);
+        } else {
+            memcpy(to, start, copy->bytes);
+        }
+    }
+}
+
+void uncannyCopyWithin(const struct uncannyCall *call, struct uncannyLocal target,
+                       struct uncannyLocal source, const struct uncannyCopy *copy) {
+    if (!has_work(call, copy)) {
+        return;
+    }
+    char *to = unc_local_span(call, "dst", target, span(copy, copy->bytes, copy->target_gap),
+                              UNC_DATA_BLOCK);
+    const char *from = unc_local_span(call, "src", source,
+                                      span(copy, copy->bytes, copy->source_gap), UNC_DATA_BLOCK);
+    for (uint32_t burst = 0; burst < copy->bursts; burst++) {
+        memmove(to + burst * (copy->bytes + copy->target_gap),
+                from + burst * (copy->bytes + copy->source_gap), copy->bytes);
+    }
+}

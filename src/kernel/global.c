@@ -1,0 +1,104 @@
+/* Checks of global addresses. A tensor is bounded by the allocation that SetGlobalBuffer pointed
+ * into, so an overrun is caught even when it lands in another. */
+#include <dlfcn.h>
+#include <inttypes.h>
+
+#include "kernel/block.h"
+
+/* A polling loop may read this many other addresses in a turn, and pauses after so many turns. */
+enum { POLL_MISSES = 128, POLL_TURNS = 1024 };
+
+static const struct unc_extent *look_up(struct unc_core *core, const char *address) {
+    uint64_t known =
+        core->extent_count < UNC_KNOWN_EXTENTS ? core->extent_count : UNC_KNOWN_EXTENTS;
+    for (const struct unc_extent *extent = core->extents; known-- > 0; extent++) {
+        if ((uintptr_t)address - (uintptr_t)extent->base < extent->padded) {
+            return extent;
+        }
+    }
+    struct unc_extent found;
+    if (!core->run->kernel->find(address, &found)) {
+        return NULL;
+    }
+    struct unc_extent *slot = &core->extents[core->extent_count++ % UNC_KNOWN_EXTENTS];
+    *slot = found;
+    return slot;
+}
+
+/* A table of constants in the kernel's source is global memory on the chip. */
+static bool is_in_program(const void *address) {
+    Dl_info image;
+    return dladdr(address, &image) != 0;
+}
+
+void unc_global_check(struct unc_core *core, const struct uncannyCall *call, const char *name,
+                      struct uncannyGlobal place, uint64_t bytes, enum unc_access access) {
+    core->block.wrote |= access != UNC_READ;
+    if (bytes == 0) {
+        return;
+    }
+    if (!place.origin) {
+        unc_fault(call, "%s has no memory: SetGlobalBuffer was not called, or was given null",
+                  name);
+    }
+    const struct unc_extent *extent = look_up(core, place.origin);
+    extent = extent ? extent : look_up(core, place.data);
+    if (!extent) {
+        if (access == UNC_READ && (core->run->kernel->reads_host || is_in_program(place.data))) {
+            return;
+        }
+        unc_fault(call,
+                  "%s is at %p, which is in no device allocation: it is host memory, was "
+                  "freed, or lies past the end of one",
+                  name, (void *)place.data);
+    }
+    uint64_t offset = (uintptr_t)place.data - (uintptr_t)extent->base;
+    uint64_t limit = access == UNC_WRITE ? extent->size : extent->padded;
+    if (offset > limit || bytes > limit - offset) {
+        unc_fault(call,
+                  "%s %s %" PRIu64 " bytes from byte offset %" PRId64 " of a global "
+                  "allocation of %zu bytes",
+                  name, access == UNC_READ ? "reads" : "writes", bytes, (int64_t)offset,
+                  extent->size);
+    }
+}
+
+char *unc_global_span(const struct uncannyCall *call, const char *name, struct uncannyGlobal place,
+                      uint64_t bytes, bool write) {
+    struct unc_core *core = unc_core(call);
+    unc_global_check(core, call, name, place, bytes, write ? UNC_WRITE : UNC_READ);
+    if (write) {
+        unc_core_fence(core);
+    }
+    return place.data;
+}
+
+/* A turn of a polling loop comes back to one address, by way of the same others as the last. */
+void unc_note_read(struct unc_core *core, const struct uncannyCall *call, const void *address) {
+    struct unc_poll *poll = &core->block.poll;
+    if ((uintptr_t)address != poll->watched) {
+        poll->trail += (uintptr_t)address;
+        if (++poll->misses > POLL_MISSES) {
+            *poll = (struct unc_poll){.watched = (uintptr_t)address};
+        }
+        return;
+    }
+    poll->turns = poll->trail == poll->last_trail ? poll->turns + 1 : 1;
+    poll->last_trail = poll->trail;
+    poll->trail = poll->misses = 0;
+    if (poll->turns % POLL_TURNS == 0) {
+        bool stalled = poll->turns > POLL_TURNS && !core->block.wrote;
+        core->block.wrote = false;
+        unc_core_wait(
+            core,
+            (struct unc_wait){.call = call, .what = "a change in global memory", .value = stalled});
+    }
+}
+
+void *uncannyGlobalAt(const struct uncannyCall *call, struct uncannyGlobal place, size_t bytes,
+                      bool write) {
+    if (!write) {
+        unc_note_read(unc_core(call), call, place.data);
+    }
+    return unc_global_span(call, "the tensor", place, bytes, write);
+}

@@ -1,0 +1,35 @@
+/* Running an Ascend C kernel: what the layer above sees. */
+#ifndef UNC_KERNEL_KERNEL_H
+#define UNC_KERNEL_KERNEL_H
+
+#include "base/chip.h"
+#include "base/host.h"
+#include "uncanny/ascendc/core.h"
+
+enum { UNC_MAX_BLOCKS = 65535 };
+
+/* An allocation of global memory. Reads may go on from `size` to `padded`. */
+struct unc_extent {
+    const char *base;
+    size_t size, padded;
+};
+
+struct unc_kernel {
+    struct uncannyCall launch; /* the kernel's name, and the line that launched it */
+    int blocks;
+    void (*body)(const void *closure);
+    const void *closure;
+    int64_t tiling_key;
+    bool reads_host; /* the CPU-debug form lets a kernel read any host memory */
+    const struct unc_chip *chip;
+    bool (*find)(const void *address, struct unc_extent *found);
+};
+
+/* Runs every block, with a seat of the pool. After a fault no further block starts, and the pending
+ * sentence is that of the lowest block that had one. */
+unc_status unc_kernel_run(const struct unc_kernel *kernel);
+
+/* What this thread last set as the tiling key of its launches. */
+int64_t unc_kernel_tiling_key(void);
+
+#endif

@@ -1,0 +1,68 @@
+/* What a block can ask about itself, and the modes that it can set. */
+#include "kernel/block.h"
+
+static _Thread_local int64_t launch_tiling_key;
+
+int64_t unc_kernel_tiling_key(void) {
+    return launch_tiling_key;
+}
+
+int64_t uncannyKernelGet(const struct uncannyCall *call, enum uncannyRegister which) {
+    const struct unc_core *core = unc_core(call);
+    const struct unc_run *run = core->run;
+    int unit = core->block.number;
+    switch (which) {
+    case UNCANNY_BLOCK_INDEX:
+        return run->cubes ? unc_block_index(run, unit) : unit;
+    case UNCANNY_BLOCK_COUNT:
+        return run->kernel->blocks;
+    case UNCANNY_SUB_BLOCK_INDEX:
+        return unc_sub_block(run, unit) > 0;
+    case UNCANNY_SUB_BLOCK_COUNT:
+        return unc_sub_block(run, unit) < 0 ? 1 : run->vectors;
+    case UNCANNY_ON_CUBE:
+        return unc_sub_block(run, unit) < 0;
+    case UNCANNY_TASK_TYPE:
+        return run->task_type;
+    case UNCANNY_TILING_KEY:
+        return run->kernel->tiling_key;
+    case UNCANNY_PIPE:
+        return core->block.pipe_address;
+    case UNCANNY_WORKSPACE:
+        return core->block.workspace;
+    case UNCANNY_CYCLE:
+        return unc_now() / 20; /* an Atlas A2's system counter runs at 50 MHz */
+    case UNCANNY_ATOMIC:
+        return core->block.atomic;
+    case UNCANNY_ATOMIC_TYPE:
+        return core->block.atomic_type;
+    }
+    unc_fault(call, "this kernel was built for a later version of Uncanny");
+}
+
+void uncannyKernelSet(const struct uncannyCall *call, enum uncannyRegister which, int64_t value) {
+    if (which == UNCANNY_TILING_KEY) {
+        launch_tiling_key = value;
+        return;
+    }
+    struct unc_core *core = unc_core(call);
+    switch (which) {
+    case UNCANNY_TASK_TYPE:
+        unc_core_declare(core, call, (int)value);
+        break;
+    case UNCANNY_PIPE:
+        core->block.pipe_address = value;
+        break;
+    case UNCANNY_WORKSPACE:
+        core->block.workspace = value;
+        break;
+    case UNCANNY_ATOMIC:
+        core->block.atomic = (enum unc_atomic)value;
+        break;
+    case UNCANNY_ATOMIC_TYPE:
+        core->block.atomic_type = (unc_dtype)value;
+        break;
+    default:
+        unc_fault(call, "this kernel was built for a later version of Uncanny");
+    }
+}

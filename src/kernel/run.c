@@ -1,0 +1,295 @@
+/* The scheduler of one launch. It works in rounds. In a round, threads resume the blocks whose wait
+ * is over and start new ones, each until it ends or pauses. Between rounds nothing runs, so if no
+ * block can then go on, none ever will: a hang is found exactly, without a timer. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "kernel/block.h"
+#include "pool/pool.h"
+
+_Thread_local struct unc_unit *unc_running_unit;
+
+/* Below this much work, calling other threads costs more than they save: waking one takes about
+ * ten microseconds. */
+enum { BRIEF_NS = 20 * 1000 };
+
+/* Polling is the one wait whose end cannot be foreseen, as the host may write the word. It counts
+ * as a hang once nothing else has happened for this long, and for this many rounds, which keeps a
+ * stop in a debugger from counting. */
+enum { STALL_SECONDS = 3, STALL_ROUNDS = 1000 };
+
+/* Whether the last launch from a line was brief. A collision costs only time. */
+static atomic_bool was_brief[1024];
+
+static atomic_bool *history_of(const struct unc_kernel *kernel) {
+    uint64_t key = (uintptr_t)kernel->launch.name + ((uint64_t)kernel->launch.line << 32);
+    return &was_brief[key * UINT64_C(0x9e3779b97f4a7c15) >> 54];
+}
+
+/* Cube and vector cores to a block, by task type. */
+static const struct shape {
+    int cubes, vectors;
+} shapes[] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
+
+static void record_failure(struct unc_run *run, int unit, unc_status status,
+                           const struct uncannyCall *call, const char *sentence) {
+    pthread_mutex_lock(&run->lock);
+    if (run->status == UNC_OK || unit < run->failed_unit) {
+        run->status = status;
+        run->failed_unit = unit;
+        const struct unc_kernel *kernel = run->kernel;
+        const char *kind = !run->cubes                    ? ""
+                           : unc_sub_block(run, unit) < 0 ? " (cube core)"
+                                                          : " (vector core)";
+        snprintf(
+            run->message, UNC_MESSAGE_MAX,
+            "kernel %s, block %d%s, %s at %s:%d: %s; launched at %s:%d with a block count of %d",
+            kernel->launch.name, unc_block_index(run, unit), kind, call->name, call->file,
+            call->line, sentence, kernel->launch.file, kernel->launch.line, kernel->blocks);
+    }
+    pthread_mutex_unlock(&run->lock);
+    atomic_store(&run->stopping, true);
+}
+
+__attribute__((noreturn)) static void abandon(struct unc_core *core) {
+    unc_core_fence(core);
+    core->state = UNC_CORE_STOPPED;
+    unc_fibre_exit(&core->fibre);
+}
+
+void unc_core_stop(struct unc_core *core, unc_status status, const struct uncannyCall *call,
+                   const char *sentence) {
+    record_failure(core->run, core->block.number, status, call, sentence);
+    abandon(core);
+}
+
+/* The vendor's compiler reads the type from the source. Here the first blocks find it out. */
+void unc_core_declare(struct unc_core *core, const struct uncannyCall *call, int task_type) {
+    struct unc_run *run = core->run;
+    if (task_type < 0 || task_type >= (int)(sizeof shapes / sizeof *shapes)) {
+        unc_fault(call, "%d is not a kernel type", task_type);
+    }
+    if (shapes[task_type].cubes == run->cubes && shapes[task_type].vectors == run->vectors) {
+        return;
+    }
+    if (run->task_type != 0 || core->block.wrote) {
+        unc_fault(call, "a kernel declares one type, before it writes to global memory");
+    }
+    pthread_mutex_lock(&run->lock);
+    run->wanted_type = task_type;
+    pthread_mutex_unlock(&run->lock);
+    atomic_store(&run->stopping, true);
+    abandon(core);
+}
+
+void unc_core_wait(struct unc_core *core, struct unc_wait wait) {
+    core->wait = wait;
+    if (!wait.over || !wait.over(core)) {
+        unc_core_fence(core);
+        core->state = UNC_CORE_PAUSED;
+        unc_fibre_yield(&core->fibre);
+    }
+}
+
+/* The counters only share out work, so they order nothing. */
+static bool may_start(struct unc_run *run) {
+    return atomic_load_explicit(&run->next_unit, memory_order_relaxed) < run->units &&
+           atomic_load_explicit(&run->paused_count, memory_order_relaxed) < run->residents &&
+           !atomic_load_explicit(&run->stopping, memory_order_relaxed);
+}
+
+static bool should_call_others(const struct unc_run *run) {
+    return run->alone_until && unc_now() > run->alone_until;
+}
+
+static void run_blocks(void *argument) {
+    for (struct unc_core *core = argument;; unc_fibre_yield(&core->fibre)) {
+        struct unc_run *run = core->run;
+        while (may_start(run)) {
+            int unit = atomic_fetch_add_explicit(&run->next_unit, 1, memory_order_relaxed);
+            if (unit >= run->units) {
+                break;
+            }
+            core->block = (struct unc_block){.number = unit};
+            memset(&core->unit.vector, 0, sizeof core->unit.vector);
+            run->kernel->body(run->kernel->closure);
+            if (should_call_others(run)) {
+                break;
+            }
+        }
+        unc_core_fence(core);
+        core->state = UNC_CORE_IDLE;
+    }
+}
+
+static struct unc_core *next_core(struct unc_run *run, int worker) {
+    struct unc_core *core = NULL;
+    if (run->resumes && !atomic_load(&run->stopping)) {
+        pthread_mutex_lock(&run->lock);
+        core = run->ready;
+        if (core) {
+            run->ready = core->next;
+            atomic_fetch_sub(&run->paused_count, 1);
+        }
+        pthread_mutex_unlock(&run->lock);
+    }
+    if (core || !may_start(run)) {
+        return core;
+    }
+    core = unc_core_take(run->kernel->chip, worker, run_blocks);
+    if (!core) {
+        record_failure(run, 0, UNC_NO_MEMORY, &run->kernel->launch,
+                       "the host has no memory for another core");
+        return NULL;
+    }
+    core->run = run;
+    core->unit.isa = unc_cpu_isa();
+    core->extent_count = 0;
+    return core;
+}
+
+static void work(struct unc_run *run, int worker) {
+    for (struct unc_core *core; (core = next_core(run, worker));) {
+        unc_running_unit = &core->unit;
+        unc_fibre_resume(&core->fibre);
+        unc_running_unit = NULL;
+        if (core->state == UNC_CORE_IDLE) {
+            unc_core_give_back(core, worker);
+        } else if (core->state == UNC_CORE_STOPPED) {
+            unc_core_discard(core);
+        } else {
+            pthread_mutex_lock(&run->lock);
+            core->next = run->paused;
+            run->paused = core;
+            atomic_fetch_add(&run->paused_count, 1);
+            pthread_mutex_unlock(&run->lock);
+        }
+        if (may_start(run) && should_call_others(run)) {
+            return;
+        }
+    }
+}
+
+static void work_with_others(void *argument, int64_t worker) {
+    struct unc_run *run = argument;
+    unc_sanitizer_acquire(&run->kernel);
+    int64_t start = unc_now();
+    work(run, (int)worker);
+    atomic_fetch_add_explicit(&run->busy, unc_now() - start, memory_order_relaxed);
+    unc_sanitizer_release(&run->busy);
+}
+
+static void run_round(struct unc_run *run) {
+    run->resumes = run->ready != NULL;
+    if (run->alone_until) {
+        work(run, 0);
+        if (should_call_others(run)) {
+            run->alone_until = 0;
+            atomic_store(&run->busy, BRIEF_NS);
+        }
+    } else {
+        int threads = unc_pool_threads();
+        unc_sanitizer_release(&run->kernel);
+        unc_pool_for(run->units < threads ? run->units : threads, work_with_others, run);
+        unc_sanitizer_acquire(&run->busy);
+    }
+}
+
+/* Readies the blocks that can go on, and says whether any of them is doing more than poll. */
+static bool wake(struct unc_run *run) {
+    bool lively = false;
+    for (struct unc_core **link = &run->paused, *core; (core = *link);) {
+        if (core->wait.over && !core->wait.over(core)) {
+            link = &core->next;
+            continue;
+        }
+        lively |= core->wait.over || !core->wait.value;
+        *link = core->next;
+        core->next = run->ready;
+        run->ready = core;
+    }
+    return lively;
+}
+
+/* Blames the lowest of the given blocks. */
+static void report_hang(struct unc_run *run, const struct unc_core *core) {
+    for (const struct unc_core *other = core; other; other = other->next) {
+        core = other->block.number < core->block.number ? other : core;
+    }
+    int paused = atomic_load(&run->paused_count);
+    int started = atomic_load(&run->next_unit);
+    started = started < run->units ? started : run->units;
+    char sentence[UNC_MESSAGE_MAX / 2];
+    snprintf(sentence, sizeof sentence,
+             "this wait for %s can never end: of %d cores, %d are waiting, %d have finished and %d "
+             "have no room to start",
+             core->wait.what, run->units, paused, started - paused, run->units - started);
+    record_failure(run, core->block.number, UNC_KERNEL_HANG, core->wait.call, sentence);
+}
+
+static void run_rounds(struct unc_run *run) {
+    int64_t stalled_since = 0;
+    int stalled_rounds = 0;
+    for (;;) {
+        run_round(run);
+        bool lively = wake(run) || may_start(run);
+        if (atomic_load(&run->stopping) || (!lively && !run->ready && !run->paused)) {
+            return;
+        }
+        if (lively) {
+            stalled_rounds = 0;
+        } else if (!run->ready) {
+            report_hang(run, run->paused);
+            return;
+        } else if (stalled_rounds++ == 0) {
+            stalled_since = unc_now();
+        } else if (stalled_rounds > STALL_ROUNDS &&
+                   unc_now() - stalled_since > STALL_SECONDS * INT64_C(1000000000)) {
+            report_hang(run, run->ready);
+            return;
+        }
+    }
+}
+
+static void discard_all(struct unc_core *core) {
+    for (struct unc_core *next; core; core = next) {
+        next = core->next;
+        unc_core_discard(core);
+    }
+}
+
+/* Runs the kernel as one of `*task_type`, unless it declares another, which is then stored. */
+static unc_status attempt(const struct unc_kernel *kernel, int *task_type) {
+    char message[UNC_MESSAGE_MAX];
+    struct shape shape = shapes[*task_type];
+    int cores = shape.cubes + shape.vectors;
+    atomic_bool *brief = history_of(kernel);
+    struct unc_run run = {
+        .kernel = kernel,
+        .task_type = *task_type,
+        .cubes = shape.cubes,
+        .vectors = shape.vectors,
+        .units = kernel->blocks * cores,
+        .residents = shape.cubes ? kernel->chip->cube_cores * cores : kernel->chip->vector_cores,
+        .alone_until = atomic_load_explicit(brief, memory_order_relaxed) ? unc_now() + BRIEF_NS : 0,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wanted_type = *task_type,
+        .message = message,
+    };
+    run_rounds(&run);
+    atomic_store_explicit(brief, atomic_load(&run.busy) < BRIEF_NS, memory_order_relaxed);
+    discard_all(run.ready);
+    discard_all(run.paused);
+    free(atomic_load(&run.core_flags));
+    pthread_mutex_destroy(&run.lock);
+    *task_type = run.wanted_type;
+    return run.status == UNC_OK ? UNC_OK : unc_fail(run.status, "%s", message);
+}
+
+unc_status unc_kernel_run(const struct unc_kernel *kernel) {
+    int task_type = 0;
+    UNC_TRY(attempt(kernel, &task_type));
+    return task_type == 0 ? UNC_OK : attempt(kernel, &task_type);
+}
