@@ -9,7 +9,7 @@
 UNCANNY_API const char *uncannyGetVersion(void);
 
 /* The value in force of "backend", "isa", "threads", "soc", "devices" or "memory" (bytes for each
- * device), as text. Starts the runtime if need be. The text lasts until aclFinalize. */
+ * device), as text. Starts the runtime if need be. The text lasts as long as the calling thread. */
 UNCANNY_API aclError uncannyGetSetting(const char *name, const char **value);
 
 /* A tensor over the caller's own host memory, for any aclnn operator, with no copy. `data` is the
@@ -18,5 +18,11 @@ UNCANNY_API aclError uncannyGetSetting(const char *name, const char **value);
  * on failure. Release it with aclDestroyTensor. */
 UNCANNY_API aclTensor *uncannyBorrowTensor(const int64_t *dims, uint64_t rank, aclDataType type,
                                            const int64_t *strides, void *data);
+
+/* In place of an operator's second phase, when all its tensors are borrowed: runs it to its end on
+ * this thread and the pool. It needs no aclInit, context or stream, and works after aclFinalize and
+ * in a forked child, so a library can use it without disturbing its program. A success uses the
+ * executor up, unless that is repeatable. */
+UNCANNY_API aclnnStatus uncannyRun(aclOpExecutor *executor);
 
 #endif

@@ -36,6 +36,7 @@ typedef enum {
     UNC_TIMEOUT,        /* no callback came in time */
     UNC_KERNEL_FAULT,   /* a kernel broke a rule of the hardware */
     UNC_KERNEL_HANG,    /* a kernel waits for what can never come */
+    UNC_ATB_CONTEXT,    /* an ATB context is null, stale or foreign */
     UNC_STATUS_COUNT
 } unc_status;
 

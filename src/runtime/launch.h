@@ -13,6 +13,9 @@ unc_status unc_launch_check(const struct unc_plan *plan, const struct unc_bindin
 unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *stream,
                            const void *site);
 
+/* Checks the addresses, which are all borrowed, and runs the plan here and now. */
+unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding *bindings);
+
 /* Host code that runs in stream order, such as an Ascend C kernel. */
 struct unc_host_step {
     const char *name; /* lasts until `release` */

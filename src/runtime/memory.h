@@ -29,4 +29,26 @@ unc_status unc_memory_info(size_t *available, size_t *total);
  * after that work was queued. Takes the runtime's lock. */
 bool unc_memory_find(const void *address, struct unc_allocation *found);
 
+/* The rest are Locked. */
+
+/* The allocation that the user holds at an address, or null. */
+const struct unc_allocation *unc_memory_at(const void *address);
+
+/* Whether an address is in memory that was freed and is not yet released. */
+bool unc_memory_is_freed(const void *address);
+
+/* What an address is, such as "memory of device 0" or "host memory". */
+struct unc_text unc_memory_text(const void *address);
+
+/* Checks that the bytes [low, high) from `address` lie in its allocation. */
+unc_status unc_memory_check_bounds(const struct unc_allocation *allocation, const void *address,
+                                   int64_t low, int64_t high, const char *name);
+
+/* Releases the freed memory that no queued work can still use. */
+void unc_memory_collect(void);
+
+/* Stopping releases device memory. Pinned memory stays readable, for late destructors. */
+void unc_memory_start(void);
+void unc_memory_stop(void);
+
 #endif

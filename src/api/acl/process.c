@@ -1,0 +1,146 @@
+/* Exported: the process, its devices and contexts. */
+#include <acl/acl.h>
+
+#include "api/result.h"
+#include "base/half.h"
+#include "runtime/device.h"
+#include "runtime/runtime.h"
+
+aclError aclInit(const char *configPath) {
+    return UNC_ACL(unc_runtime_init(configPath, UNC_SITE));
+}
+
+aclError aclFinalize(void) {
+    return UNC_ACL(unc_runtime_finalize());
+}
+
+const char *aclGetRecentErrMsg(void) {
+    return unc_take_recent();
+}
+
+size_t aclDataTypeSize(aclDataType dataType) {
+    return unc_dtype_size((unc_dtype)dataType);
+}
+
+float aclFloat16ToFloat(aclFloat16 value) {
+    return unc_f16_to_f32(value);
+}
+
+aclFloat16 aclFloatToFloat16(float value) {
+    return unc_f64_to_f16(value);
+}
+
+const char *aclrtGetSocName(void) {
+    const struct unc_chip *chip;
+    /* Never null: ggml puts it straight into a std::string. */
+    return UNC_ACL(unc_runtime_chip(&chip)) == ACL_SUCCESS ? chip->name : "";
+}
+
+static unc_status count_devices(uint32_t *count) {
+    const struct unc_settings *settings;
+    UNC_TRY(unc_require(count, "count"));
+    UNC_TRY(unc_runtime_settings(&settings));
+    *count = settings->devices;
+    return UNC_OK;
+}
+
+aclError aclrtGetDeviceCount(uint32_t *count) {
+    return UNC_ACL(count_devices(count));
+}
+
+aclError aclrtSetDevice(int32_t deviceId) {
+    return UNC_ACL(unc_device_set(deviceId));
+}
+
+static unc_status get_device(int32_t *device) {
+    struct unc_context context;
+    UNC_TRY(unc_require(device, "deviceId"));
+    UNC_TRY(unc_context_get(&context));
+    *device = context.device;
+    return UNC_OK;
+}
+
+aclError aclrtGetDevice(int32_t *deviceId) {
+    return UNC_ACL(get_device(deviceId));
+}
+
+aclError aclrtResetDevice(int32_t deviceId) {
+    return UNC_ACL(unc_device_reset(deviceId));
+}
+
+aclError aclrtSynchronizeDevice(void) {
+    return UNC_ACL(unc_device_synchronize());
+}
+
+aclError aclrtGetRunMode(aclrtRunMode *runMode) {
+    if (runMode) {
+        *runMode = ACL_HOST;
+    }
+    return UNC_ACL(unc_require(runMode, "runMode"));
+}
+
+static unc_status get_device_info(uint32_t device, aclrtDevAttr attr, int64_t *value) {
+    const struct unc_chip *chip;
+    UNC_TRY(unc_require(value, "value"));
+    UNC_TRY(unc_device_check(device, "deviceId"));
+    UNC_TRY(unc_runtime_chip(&chip));
+    switch (attr) {
+    case ACL_DEV_ATTR_AICORE_CORE_NUM:
+    case ACL_DEV_ATTR_CUBE_CORE_NUM:
+        *value = chip->cube_cores;
+        return UNC_OK;
+    case ACL_DEV_ATTR_VECTOR_CORE_NUM:
+        *value = chip->vector_cores;
+        return UNC_OK;
+    }
+    return unc_fail(UNC_UNSUPPORTED,
+                    "attr is %d; only the counts of AI, cube and vector cores are implemented",
+                    attr);
+}
+
+aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t *value) {
+    return UNC_ACL(get_device_info(deviceId, attr, value));
+}
+
+static unc_status can_access_peer(int32_t *can, int32_t device, int32_t peer) {
+    UNC_TRY(unc_require(can, "canAccessPeer"));
+    UNC_TRY(unc_device_check(device, "deviceId"));
+    UNC_TRY(unc_device_check(peer, "peerDeviceId"));
+    *can = 1;
+    return UNC_OK;
+}
+
+aclError aclrtDeviceCanAccessPeer(int32_t *canAccessPeer, int32_t deviceId, int32_t peerDeviceId) {
+    return UNC_ACL(can_access_peer(canAccessPeer, deviceId, peerDeviceId));
+}
+
+aclError aclrtDeviceEnablePeerAccess(int32_t peerDeviceId, uint32_t flags) {
+    return UNC_ACL(flags ? unc_fail(UNC_INVALID, "flags is %u; it must be 0", flags)
+                         : unc_device_enable_peer(peerDeviceId));
+}
+
+aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId) {
+    return UNC_ACL(context ? unc_context_create(context, deviceId)
+                           : unc_require(context, "context"));
+}
+
+aclError aclrtDestroyContext(aclrtContext context) {
+    return UNC_ACL(unc_context_destroy(context));
+}
+
+static unc_status get_context(aclrtContext *handle) {
+    struct unc_context context;
+    UNC_TRY(unc_require(handle, "context"));
+    *handle = NULL; /* vllm-ascend ignores the status, and tests this */
+    UNC_TRY(unc_context_get(&context));
+    *handle = context.handle;
+    return UNC_OK;
+}
+
+aclError aclrtGetCurrentContext(aclrtContext *context) {
+    return UNC_ACL(get_context(context));
+}
+
+aclError aclrtSetCurrentContext(aclrtContext context) {
+    return UNC_ACL(unc_context_set(context));
+}

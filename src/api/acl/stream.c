@@ -1,0 +1,126 @@
+/* Exported: streams, events and callbacks. Priorities and flags only tune an NPU's scheduling and
+ * resources, so they are accepted and have no effect. */
+#include <acl/acl.h>
+
+#include "api/result.h"
+#include "runtime/callback.h"
+#include "runtime/event.h"
+#include "runtime/stream.h"
+
+static unc_status create_stream(aclrtStream *stream) {
+    UNC_TRY(unc_require(stream, "stream"));
+    return unc_stream_create(stream);
+}
+
+aclError aclrtCreateStream(aclrtStream *stream) {
+    return UNC_ACL(create_stream(stream));
+}
+
+aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uint32_t flag) {
+    (void)priority, (void)flag;
+    return UNC_ACL(create_stream(stream));
+}
+
+aclError aclrtDestroyStream(aclrtStream stream) {
+    return UNC_ACL(unc_stream_destroy(stream));
+}
+
+aclError aclrtSynchronizeStream(aclrtStream stream) {
+    return UNC_ACL(unc_stream_synchronize(stream));
+}
+
+static unc_status create_event(aclrtEvent *event) {
+    UNC_TRY(unc_require(event, "event"));
+    return unc_event_create(event);
+}
+
+aclError aclrtCreateEvent(aclrtEvent *event) {
+    return UNC_ACL(create_event(event));
+}
+
+aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag) {
+    (void)flag;
+    return UNC_ACL(create_event(event));
+}
+
+aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag) {
+    (void)flag;
+    return UNC_ACL(create_event(event));
+}
+
+aclError aclrtDestroyEvent(aclrtEvent event) {
+    return UNC_ACL(unc_event_destroy(event));
+}
+
+aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
+    return UNC_ACL(unc_event_record(event, stream));
+}
+
+aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
+    return UNC_ACL(unc_event_reset(event, stream));
+}
+
+aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
+    return UNC_ACL(unc_event_make_wait(event, stream));
+}
+
+aclError aclrtSynchronizeEvent(aclrtEvent event) {
+    return UNC_ACL(unc_event_synchronize(event));
+}
+
+aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status) {
+    bool reached, passed;
+    unc_status result =
+        status ? unc_event_query(event, &reached, &passed) : unc_require(status, "status");
+    if (result == UNC_OK) {
+        *status =
+            reached ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+    }
+    return UNC_ACL(result);
+}
+
+aclError aclrtQueryEventWaitStatus(aclrtEvent event, aclrtEventWaitStatus *status) {
+    bool reached, passed;
+    unc_status result =
+        status ? unc_event_query(event, &reached, &passed) : unc_require(status, "status");
+    if (result == UNC_OK) {
+        *status = passed ? ACL_EVENT_WAIT_STATUS_COMPLETE : ACL_EVENT_WAIT_STATUS_NOT_READY;
+    }
+    return UNC_ACL(result);
+}
+
+aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent) {
+    return UNC_ACL(ms ? unc_event_elapsed(startEvent, endEvent, ms) : unc_require(ms, "ms"));
+}
+
+aclError aclrtSubscribeReport(uint64_t threadId, aclrtStream stream) {
+    return UNC_ACL(unc_callback_subscribe(threadId, stream));
+}
+
+aclError aclrtUnSubscribeReport(uint64_t threadId, aclrtStream stream) {
+    return UNC_ACL(unc_callback_unsubscribe(threadId, stream));
+}
+
+aclError aclrtLaunchCallback(aclrtCallback fn, void *userData, aclrtCallbackBlockType blockType,
+                             aclrtStream stream) {
+    if ((unsigned)blockType > ACL_CALLBACK_BLOCK) {
+        return UNC_ACL(
+            unc_fail(UNC_INVALID,
+                     "blockType is %d; ACL_CALLBACK_NO_BLOCK and ACL_CALLBACK_BLOCK are allowed",
+                     blockType));
+    }
+    return UNC_ACL(fn ? unc_callback_launch(fn, userData, blockType == ACL_CALLBACK_BLOCK, stream)
+                      : unc_require(NULL, "fn"));
+}
+
+aclError aclrtProcessReport(int32_t timeout) {
+    return UNC_ACL(timeout < -1 ? unc_fail(UNC_INVALID,
+                                           "timeout is %d; milliseconds, or -1 for no limit, are "
+                                           "allowed",
+                                           timeout)
+                                : unc_callback_process(timeout));
+}
+
+aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc fn, void *args) {
+    return UNC_ACL(fn ? unc_host_function_launch(fn, args, stream) : unc_require(NULL, "fn"));
+}

@@ -1,0 +1,240 @@
+#include "runtime/copy.h"
+
+#include <string.h>
+
+#include "runtime/memory.h"
+#include "runtime/runtime.h"
+#include "runtime/stream.h"
+
+/* A checked copy, or a fill if `from` is null. */
+struct transfer {
+    void *to;
+    const void *from;
+    size_t count;
+    unsigned char byte;
+};
+
+struct transfers {
+    struct unc_task task;
+    size_t count;
+    struct transfer each[];
+};
+
+static const char *const kind_names[] = {"ACL_MEMCPY_HOST_TO_HOST", "ACL_MEMCPY_HOST_TO_DEVICE",
+                                         "ACL_MEMCPY_DEVICE_TO_HOST",
+                                         "ACL_MEMCPY_DEVICE_TO_DEVICE"};
+
+enum place { PAGEABLE, PINNED, DEVICE };
+
+static unc_status check_end(const void *address, size_t count, const char *name,
+                            enum place *place) {
+    if (!address) {
+        return unc_fail(UNC_NULL, "%s is null; it is required", name);
+    }
+    if (unc_memory_is_freed(address)) {
+        return unc_fail(UNC_ADDRESS, "%s is %s", name, unc_memory_text(address).text);
+    }
+    if (count >= (size_t)1 << 62) {
+        return unc_fail(UNC_SIZE, "count is %zu, which overflows; the limit is 2^62", count);
+    }
+    const struct unc_allocation *allocation = unc_memory_at(address);
+    *place = !allocation ? PAGEABLE : allocation->device == UNC_PINNED ? PINNED : DEVICE;
+    return allocation ? unc_memory_check_bounds(allocation, address, 0, (int64_t)count, name)
+                      : UNC_OK;
+}
+
+static unc_status check_room(size_t count, size_t room, const char *name) {
+    return count <= room
+               ? UNC_OK
+               : unc_fail(UNC_SIZE, "count is %zu bytes, more than %s, %zu", count, name, room);
+}
+
+static unc_status check_copy(const struct unc_copy *copy, bool queued, bool *pageable) {
+    if (copy->kind < 0 || copy->kind > UNC_BY_ADDRESSES) {
+        return unc_fail(UNC_INVALID, "kind is %d; an aclrtMemcpyKind from 0 to 4 is required",
+                        copy->kind);
+    }
+    if (copy->count == 0) {
+        return UNC_OK;
+    }
+    enum place to, from;
+    UNC_TRY(check_room(copy->count, copy->room, "destMax"));
+    UNC_TRY(check_end(copy->to, copy->count, "dst", &to));
+    UNC_TRY(check_end(copy->from, copy->count, "src", &from));
+
+    int fits = (to == DEVICE ? UNC_HOST_TO_DEVICE : 0) | (from == DEVICE ? UNC_DEVICE_TO_HOST : 0);
+    if (copy->kind != UNC_BY_ADDRESSES && copy->kind != fits) {
+        bool source = (copy->kind ^ fits) & UNC_DEVICE_TO_HOST;
+        return unc_fail(UNC_ADDRESS, "%s is %s, but kind is %s; these addresses need %s",
+                        source ? "src" : "dst",
+                        unc_memory_text(source ? copy->from : copy->to).text,
+                        kind_names[copy->kind], kind_names[fits]);
+    }
+    if (queued && fits == UNC_HOST_TO_HOST) {
+        return unc_fail(UNC_UNSUPPORTED, "dst and src are both host memory, which a stream cannot "
+                                         "copy between; use aclrtMemcpy");
+    }
+    uintptr_t a = (uintptr_t)copy->to;
+    uintptr_t b = (uintptr_t)copy->from;
+    size_t distance = a > b ? a - b : b - a;
+    if (distance != 0 && distance < copy->count) {
+        return unc_fail(UNC_ADDRESS,
+                        "dst overlaps src in %zu of their %zu bytes; they must be apart",
+                        copy->count - distance, copy->count);
+    }
+    *pageable |= to == PAGEABLE || from == PAGEABLE;
+    return UNC_OK;
+}
+
+static unc_status check_fill(const struct unc_fill *fill) {
+    if (fill->count == 0) {
+        return UNC_OK;
+    }
+    enum place place;
+    UNC_TRY(check_room(fill->count, fill->room, "maxCount"));
+    UNC_TRY(check_end(fill->to, fill->count, "devPtr", &place));
+    if (place == PAGEABLE) {
+        return unc_fail(UNC_ADDRESS,
+                        "devPtr is %s; memory from aclrtMalloc or aclrtMallocHost is required",
+                        unc_memory_text(fill->to).text);
+    }
+    return UNC_OK;
+}
+
+static unc_status run_transfer(const struct transfer *transfer) {
+    if (transfer->count == 0 || transfer->to == transfer->from) {
+        return UNC_OK;
+    }
+    const struct unc_prim prim = {
+        .kind = UNC_PRIM_MAP,
+        .map = {.function = transfer->from ? UNC_MAP_COPY : UNC_MAP_FILL,
+                .out_type = UNC_U8,
+                .in_type = UNC_U8,
+                .byte = transfer->byte,
+                .space = {1, transfer->from ? 2 : 1, {(int64_t)transfer->count}, {{1}, {1}}}}};
+    void *data[UNC_PRIM_OPERANDS] = {transfer->to, (void *)transfer->from};
+    return unc_backend->run(&prim, data);
+}
+
+/* With no seat to be had, the caller copies alone, as a copy engine would beside busy cores. */
+static unc_status transfer_now(const struct transfer *transfer) {
+    if (unc_pool_try_enter()) {
+        unc_status status = run_transfer(transfer);
+        unc_pool_leave();
+        return status;
+    }
+    if (transfer->count > 0 && transfer->from) {
+        memmove(transfer->to, transfer->from, transfer->count);
+    } else if (transfer->count > 0) {
+        memset(transfer->to, transfer->byte, transfer->count);
+    }
+    return UNC_OK;
+}
+
+static unc_status run_transfers(struct unc_task *task) {
+    const struct transfers *transfers = (struct transfers *)task;
+    for (size_t i = 0; i < transfers->count; i++) {
+        UNC_TRY(run_transfer(&transfers->each[i]));
+    }
+    return UNC_OK;
+}
+
+static struct transfers *new_transfers(struct unc_stream *stream, size_t count, const void *site) {
+    struct transfers *transfers =
+        unc_task_new(stream, sizeof *transfers + count * sizeof *transfers->each);
+    if (transfers) {
+        *transfers = (struct transfers){{.run = run_transfers, .site = site}, count};
+    }
+    return transfers;
+}
+
+static struct transfer transfer_of_copy(const struct unc_copy *copy) {
+    return (struct transfer){.to = copy->to, .from = copy->from, .count = copy->count};
+}
+
+static struct transfer transfer_of_fill(const struct unc_fill *fill) {
+    return (struct transfer){.to = fill->to, .count = fill->count, .byte = fill->byte};
+}
+
+unc_status unc_copy_now(const struct unc_copy *copy) {
+    {
+        UNC_HOLD_LOCK;
+        struct unc_context *context;
+        bool pageable = false;
+        UNC_TRY(unc_context_current(&context));
+        UNC_TRY(check_copy(copy, false, &pageable));
+    }
+    struct transfer transfer = transfer_of_copy(copy);
+    return transfer_now(&transfer);
+}
+
+unc_status unc_fill_now(const struct unc_fill *fill) {
+    {
+        UNC_HOLD_LOCK;
+        struct unc_context *context;
+        UNC_TRY(unc_context_current(&context));
+        UNC_TRY(check_fill(fill));
+    }
+    struct transfer transfer = transfer_of_fill(fill);
+    return transfer_now(&transfer);
+}
+
+/* Waiting first, and then copying here, leaves nothing queued if the wait fails. */
+static unc_status copy_in_turn(const struct unc_copy *copies, size_t count,
+                               struct unc_stream *stream) {
+    unc_stream_hold(stream);
+    struct unc_stream *ahead = stream->default_stream;
+    unc_status status = ahead ? unc_stream_wait(ahead, ahead->queued) : UNC_OK;
+    status = status == UNC_OK ? unc_stream_wait(stream, stream->queued) : status;
+    unc_stream_drop(stream);
+    pthread_mutex_unlock(&unc_runtime_lock);
+    for (size_t i = 0; status == UNC_OK && i < count; i++) {
+        struct transfer transfer = transfer_of_copy(&copies[i]);
+        status = transfer_now(&transfer);
+    }
+    pthread_mutex_lock(&unc_runtime_lock);
+    return status;
+}
+
+unc_status unc_copy_queue(const struct unc_copy *copies, size_t count, size_t *failed, void *handle,
+                          const void *site) {
+    UNC_HOLD_LOCK;
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_find(&stream, handle));
+    bool pageable = false;
+    int64_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        unc_status status = check_copy(&copies[i], true, &pageable);
+        if (status != UNC_OK) {
+            *failed = i;
+            return status;
+        }
+        bytes += 2 * (int64_t)copies[i].count; /* one end is an allocation, so this is small */
+    }
+    if (pageable) {
+        return copy_in_turn(copies, count, stream);
+    }
+    struct transfers *transfers = new_transfers(stream, count, site);
+    if (!transfers) {
+        return UNC_NO_MEMORY;
+    }
+    for (size_t i = 0; i < count; i++) {
+        transfers->each[i] = transfer_of_copy(&copies[i]);
+    }
+    unc_stream_push(stream, &transfers->task, bytes);
+    return UNC_OK;
+}
+
+unc_status unc_fill_queue(const struct unc_fill *fill, void *handle, const void *site) {
+    UNC_HOLD_LOCK;
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_find(&stream, handle));
+    UNC_TRY(check_fill(fill));
+    struct transfers *transfers = new_transfers(stream, 1, site);
+    if (!transfers) {
+        return UNC_NO_MEMORY;
+    }
+    transfers->each[0] = transfer_of_fill(fill);
+    unc_stream_push(stream, &transfers->task, (int64_t)fill->count);
+    return UNC_OK;
+}

@@ -1,0 +1,25 @@
+/* Events. A record marks a place in a stream, and a wait binds to the latest record before it. An
+ * event with no record counts as reached. */
+#ifndef UNC_RUNTIME_EVENT_H
+#define UNC_RUNTIME_EVENT_H
+
+#include <stdbool.h>
+
+#include "base/status.h"
+
+unc_status unc_event_create(void **handle);
+unc_status unc_event_destroy(void *handle);
+unc_status unc_event_record(void *handle, void *stream);
+unc_status unc_event_reset(void *handle, void *stream);
+unc_status unc_event_make_wait(void *handle, void *stream);
+unc_status unc_event_synchronize(void *handle);
+
+/* Whether the record was reached, and also whether every queued wait for it has passed. */
+unc_status unc_event_query(void *handle, bool *reached, bool *passed);
+unc_status unc_event_elapsed(void *start, void *end, float *milliseconds);
+
+/* Locked. */
+void unc_events_start(void);
+void unc_events_stop(void);
+
+#endif

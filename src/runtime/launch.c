@@ -1,0 +1,123 @@
+#include "runtime/launch.h"
+
+#include <string.h>
+
+#include "runtime/memory.h"
+#include "runtime/runtime.h"
+#include "runtime/stream.h"
+
+enum { ANY_DEVICE = -1 };
+
+struct plan_task {
+    struct unc_task task;
+    struct unc_plan *plan;
+    struct unc_binding bindings[];
+};
+
+struct host_task {
+    struct unc_task task;
+    struct unc_host_step step;
+};
+
+static bool claims_device_memory(const struct unc_slot *slot, const struct unc_binding *binding) {
+    return unc_slot_has_elements(slot) && binding->data && !binding->borrowed;
+}
+
+static unc_status check_operand(const struct unc_slot *slot, const struct unc_binding *binding,
+                                int device) {
+    const struct unc_allocation *allocation = unc_memory_at(binding->data);
+    if (!allocation || allocation->device == UNC_PINNED) {
+        return unc_fail(UNC_ADDRESS, "%s is %s; a tensor needs live memory from aclrtMalloc",
+                        slot->name, unc_memory_text(binding->data).text);
+    }
+    if (device != ANY_DEVICE && !unc_device_reaches(device, allocation->device)) {
+        return unc_fail(UNC_ADDRESS,
+                        "%s is on device %d, but the stream is on device %d; copy it, or call "
+                        "aclrtDeviceEnablePeerAccess",
+                        slot->name, allocation->device, device);
+    }
+    return unc_memory_check_bounds(allocation, binding->data, binding->offset + slot->view.low,
+                                   binding->offset + slot->view.high, slot->name);
+}
+
+static unc_status check_memory(const struct unc_plan *plan, const struct unc_binding *bindings,
+                               int device) {
+    for (int i = 0; i < plan->slot_count; i++) {
+        if (claims_device_memory(&plan->slots[i], &bindings[i])) {
+            UNC_TRY(unc_runtime_ready());
+            UNC_TRY(check_operand(&plan->slots[i], &bindings[i], device));
+        }
+    }
+    return UNC_OK;
+}
+
+unc_status unc_launch_check(const struct unc_plan *plan, const struct unc_binding *bindings) {
+    {
+        UNC_HOLD_LOCK;
+        UNC_TRY(check_memory(plan, bindings, ANY_DEVICE));
+    }
+    return unc_plan_check(plan, bindings, false);
+}
+
+static unc_status run_plan(struct unc_task *task) {
+    struct plan_task *work = (struct plan_task *)task;
+    unc_status status = unc_plan_run(work->plan, work->bindings, unc_backend);
+    unc_plan_drop(work->plan);
+    return status;
+}
+
+unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *handle,
+                           const void *site) {
+    UNC_HOLD_LOCK;
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_find(&stream, handle));
+    UNC_TRY(check_memory(plan, bindings, stream->device));
+    UNC_TRY(unc_plan_check(plan, bindings, true));
+    size_t size = plan->slot_count * sizeof *bindings;
+    struct plan_task *work = unc_task_new(stream, sizeof *work + size);
+    if (!work) {
+        return UNC_NO_MEMORY;
+    }
+    *work = (struct plan_task){{.run = run_plan, .site = site}, plan};
+    memcpy(work->bindings, bindings, size);
+    unc_plan_hold(plan);
+    unc_stream_push(stream, &work->task, plan->bytes);
+    return UNC_OK;
+}
+
+unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding *bindings) {
+    for (int i = 0; i < plan->slot_count; i++) {
+        if (claims_device_memory(&plan->slots[i], &bindings[i])) {
+            return unc_fail(UNC_ADDRESS,
+                            "%s is not from uncannyBorrowTensor; device memory needs the "
+                            "operator's own second phase, on a stream",
+                            plan->slots[i].name);
+        }
+    }
+    UNC_TRY(unc_plan_check(plan, bindings, true));
+    UNC_TRY(unc_runtime_start_engine());
+    unc_pool_enter();
+    unc_status status = unc_plan_run(plan, bindings, unc_backend);
+    unc_pool_leave();
+    return status;
+}
+
+static unc_status run_host_step(struct unc_task *task) {
+    const struct unc_host_step *step = &((struct host_task *)task)->step;
+    unc_status status = step->run(step->argument);
+    step->release(step->argument);
+    return status;
+}
+
+unc_status unc_launch_host_step(const struct unc_host_step *step, void *handle) {
+    UNC_HOLD_LOCK;
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_find(&stream, handle));
+    struct host_task *work = unc_task_new(stream, sizeof *work);
+    if (!work) {
+        return UNC_NO_MEMORY;
+    }
+    *work = (struct host_task){{.run = run_host_step, .site = step->site}, *step};
+    unc_stream_push(stream, &work->task, INT64_MAX); /* its cost is unknown */
+    return UNC_OK;
+}

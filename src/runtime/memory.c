@@ -1,0 +1,259 @@
+#include "runtime/memory.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/runtime.h"
+#include "runtime/stream.h"
+
+enum { GRANULE = 32, REMEMBERED = 64 };
+
+struct entry {
+    struct unc_allocation allocation;
+    struct entry *next_freed;
+};
+
+static struct {
+    struct entry **entries; /* by address */
+    size_t count, room;
+    struct entry *first_freed, *last_freed; /* in the order of their frees */
+    uint64_t held[UNC_MAX_DEVICES];
+    uint64_t freed_bytes;
+    struct unc_allocation released[REMEMBERED]; /* the latest, for messages */
+    size_t releases;
+} table;
+
+/* The number of entries that start at or before an address. */
+static size_t entries_up_to(const void *address) {
+    size_t low = 0;
+    for (size_t high = table.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if ((uintptr_t)table.entries[middle]->allocation.base <= (uintptr_t)address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static bool holds(const struct unc_allocation *allocation, const void *address) {
+    return (uintptr_t)address - (uintptr_t)allocation->base < allocation->padded;
+}
+
+static struct entry *entry_at(const void *address) {
+    size_t after = entries_up_to(address);
+    return after && holds(&table.entries[after - 1]->allocation, address) ? table.entries[after - 1]
+                                                                          : NULL;
+}
+
+const struct unc_allocation *unc_memory_at(const void *address) {
+    const struct entry *entry = entry_at(address);
+    return entry && !entry->allocation.freed_at ? &entry->allocation : NULL;
+}
+
+bool unc_memory_is_freed(const void *address) {
+    const struct entry *entry = entry_at(address);
+    return entry && entry->allocation.freed_at;
+}
+
+bool unc_memory_find(const void *address, struct unc_allocation *found) {
+    UNC_HOLD_LOCK;
+    const struct entry *entry = entry_at(address);
+    if (entry) {
+        *found = entry->allocation;
+    }
+    return entry != NULL;
+}
+
+struct unc_text unc_memory_text(const void *address) {
+    const struct entry *entry = entry_at(address);
+    const struct unc_allocation *found = entry ? &entry->allocation : NULL;
+    for (size_t age = 1; !found && age <= REMEMBERED; age++) {
+        const struct unc_allocation *old = &table.released[(table.releases - age) % REMEMBERED];
+        found = holds(old, address) ? old : NULL;
+    }
+    struct unc_text out;
+    if (!found) {
+        snprintf(out.text, sizeof out.text, "host memory");
+    } else if (found->freed_at) {
+        /* Once it is released, malloc may have handed the same bytes out again. */
+        snprintf(out.text, sizeof out.text, "%s memory that was freed%s",
+                 found->device == UNC_PINNED ? "pinned" : "device",
+                 entry ? "" : ", or host memory that took its place");
+    } else if (found->device == UNC_PINNED) {
+        snprintf(out.text, sizeof out.text, "pinned host memory");
+    } else {
+        snprintf(out.text, sizeof out.text, "device memory (of device %d)", found->device);
+    }
+    return out;
+}
+
+unc_status unc_memory_check_bounds(const struct unc_allocation *allocation, const void *address,
+                                   int64_t low, int64_t high, const char *name) {
+    int64_t start = (const char *)address - allocation->base;
+    if (low >= -start && high <= (int64_t)allocation->size - start) {
+        return UNC_OK;
+    }
+    return unc_fail(UNC_SIZE,
+                    "%s reaches from byte %" PRId64 " up to byte %" PRId64
+                    " of its allocation, which has %zu bytes",
+                    name, start + low, high > INT64_MAX - start ? INT64_MAX : start + high,
+                    allocation->size);
+}
+
+static void release(struct entry *entry) {
+    size_t at = entries_up_to(entry->allocation.base) - 1;
+    memmove(table.entries + at, table.entries + at + 1,
+            (--table.count - at) * sizeof(struct entry *));
+    table.released[table.releases++ % REMEMBERED] = entry->allocation;
+    unc_backend->release(entry->allocation.base, entry->allocation.padded);
+    free(entry);
+}
+
+void unc_memory_collect(void) {
+    uint64_t oldest = table.first_freed ? unc_streams_oldest() : 0;
+    while (table.first_freed && table.first_freed->allocation.freed_at <= oldest) {
+        struct entry *entry = table.first_freed;
+        table.first_freed = entry->next_freed;
+        table.freed_bytes -= entry->allocation.padded;
+        release(entry);
+    }
+}
+
+static bool make_room(void) {
+    if (table.count < table.room) {
+        return true;
+    }
+    size_t room = 2 * table.room + 64;
+    struct entry **entries = realloc(table.entries, room * sizeof(struct entry *));
+    if (entries) {
+        table.entries = entries;
+        table.room = room;
+    }
+    return entries != NULL;
+}
+
+static unc_status add(void **memory, size_t size, size_t padded, int device) {
+    struct entry *entry = make_room() ? malloc(sizeof *entry) : NULL;
+    char *base = entry ? unc_backend->allocate(padded, device == UNC_PINNED) : NULL;
+    if (!base) {
+        free(entry);
+        return unc_fail(UNC_NO_MEMORY, "size is %zu bytes; the host is out of memory", size);
+    }
+    *entry = (struct entry){{base, size, padded, device, 0}, NULL};
+    size_t at = entries_up_to(base);
+    memmove(table.entries + at + 1, table.entries + at,
+            (table.count++ - at) * sizeof(struct entry *));
+    table.entries[at] = entry;
+    *memory = base;
+    return UNC_OK;
+}
+
+static unc_status check_size(size_t size) {
+    return size ? UNC_OK : unc_fail(UNC_INVALID, "size is 0; at least 1 byte is required");
+}
+
+static size_t round_up(size_t size) {
+    return (size + GRANULE - 1) / GRANULE * GRANULE;
+}
+
+unc_status unc_memory_allocate(void **memory, size_t size, size_t slack) {
+    UNC_HOLD_LOCK;
+    /* A loop that allocates, launches and frees must not outrun the releases. */
+    while (table.freed_bytes > unc_settings.device_memory / 8 && unc_streams_step()) {
+    }
+    struct unc_context *context;
+    UNC_TRY(unc_context_current(&context));
+    UNC_TRY(check_size(size));
+    uint64_t *used = &table.held[context->device];
+    uint64_t available = unc_settings.device_memory - *used;
+    if (size > available) {
+        return unc_fail(UNC_NO_MEMORY,
+                        "size is %zu bytes, but device %d is out of memory, with %" PRIu64
+                        " of %" PRIu64 " bytes free (UNCANNY_MEMORY sets the total)",
+                        size, context->device, available, unc_settings.device_memory);
+    }
+    UNC_TRY(add(memory, size, round_up(size) + slack, context->device));
+    *used += size;
+    return UNC_OK;
+}
+
+unc_status unc_memory_allocate_pinned(void **memory, size_t size) {
+    /* The mapping itself would not fail, only the process when it touched the pages. */
+    uint64_t limit = size > (1U << 30) ? unc_host_memory() : size;
+    UNC_HOLD_LOCK;
+    UNC_TRY(unc_runtime_ready());
+    UNC_TRY(check_size(size));
+    if (size > limit) {
+        return unc_fail(UNC_NO_MEMORY, "size is %zu bytes; this process may use %" PRIu64, size,
+                        limit);
+    }
+    return add(memory, size, round_up(size), UNC_PINNED);
+}
+
+unc_status unc_memory_free(void *memory, bool pinned) {
+    UNC_HOLD_LOCK;
+    UNC_TRY(unc_runtime_ready());
+    const char *name = pinned ? "hostPtr" : "devPtr";
+    const char *source = pinned ? "aclrtMallocHost" : "aclrtMalloc";
+    struct entry *entry = entry_at(memory);
+    struct unc_allocation *allocation = entry ? &entry->allocation : NULL;
+    if (!allocation || allocation->freed_at || (allocation->device == UNC_PINNED) != pinned) {
+        return unc_fail(UNC_ADDRESS, "%s is %s; a live pointer from %s is required", name,
+                        unc_memory_text(memory).text, source);
+    }
+    if (allocation->base != memory) {
+        return unc_fail(UNC_ADDRESS,
+                        "%s is %td bytes into an allocation; the pointer that %s gave is required",
+                        name, (char *)memory - allocation->base, source);
+    }
+    if (!pinned) {
+        table.held[allocation->device] -= allocation->size;
+    }
+    allocation->freed_at = unc_streams_next();
+    *(table.first_freed ? &table.last_freed->next_freed : &table.first_freed) = entry;
+    table.last_freed = entry;
+    table.freed_bytes += allocation->padded;
+    unc_memory_collect();
+    return UNC_OK;
+}
+
+unc_status unc_memory_info(size_t *available, size_t *total) {
+    UNC_HOLD_LOCK;
+    struct unc_context *context;
+    UNC_TRY(unc_context_current(&context));
+    *total = unc_settings.device_memory;
+    *available = *total - table.held[context->device];
+    return UNC_OK;
+}
+
+/* What a parent process left on its devices is not mapped here, or not ours to release. */
+static void keep_only_pinned(bool release_the_rest) {
+    size_t kept = 0;
+    for (size_t i = 0; i < table.count; i++) {
+        struct entry *entry = table.entries[i];
+        if (entry->allocation.device == UNC_PINNED && !entry->allocation.freed_at) {
+            table.entries[kept++] = entry;
+            continue;
+        }
+        if (release_the_rest) {
+            unc_backend->release(entry->allocation.base, entry->allocation.padded);
+        }
+        free(entry);
+    }
+    table.count = kept;
+    table.first_freed = NULL;
+    table.freed_bytes = 0;
+    memset(table.held, 0, sizeof table.held);
+}
+
+void unc_memory_start(void) {
+    keep_only_pinned(false);
+}
+
+void unc_memory_stop(void) {
+    keep_only_pinned(true);
+}

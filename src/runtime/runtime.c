@@ -1,0 +1,153 @@
+#include "runtime/runtime.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cpu/cpu.h"
+#include "pool/pool.h"
+#include "runtime/callback.h"
+#include "runtime/device.h"
+#include "runtime/event.h"
+#include "runtime/memory.h"
+#include "runtime/stream.h"
+
+/* Adaptive: it is held for well under a microsecond, and a sleep would cost many. */
+pthread_mutex_t unc_runtime_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+struct unc_settings unc_settings;
+const struct unc_backend *const unc_backend = &unc_cpu_backend;
+
+static enum { FRESH, RUNNING, FINALIZING, FINALIZED, FORKED } phase;
+static bool engine_running;
+static const void *init_site; /* null until aclInit is called */
+
+static void before_fork(void) {
+    pthread_mutex_lock(&unc_runtime_lock);
+}
+
+static void after_fork_in_parent(void) {
+    pthread_mutex_unlock(&unc_runtime_lock);
+}
+
+/* The parent's objects are abandoned, not freed: other threads were in the middle of using them. */
+static void after_fork_in_child(void) {
+    if (phase == RUNNING || phase == FINALIZING) {
+        phase = FORKED;
+    }
+    engine_running = false;
+    init_site = NULL;
+    unc_pool_forget();
+    pthread_mutex_unlock(&unc_runtime_lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+static unc_status start_engine(void) {
+    if (!engine_running) {
+        UNC_TRY(unc_settings_read(&unc_settings));
+        unc_backend->start(&unc_settings);
+        UNC_TRY(unc_pool_start(unc_settings.threads));
+        engine_running = true;
+    }
+    return UNC_OK;
+}
+
+static unc_status start(void) {
+    UNC_TRY(start_engine());
+    unc_devices_start();
+    unc_streams_start();
+    unc_events_start();
+    unc_callbacks_start();
+    unc_memory_start();
+    phase = RUNNING;
+    return UNC_OK;
+}
+
+unc_status unc_runtime_ready(void) {
+    if (phase == RUNNING) {
+        return UNC_OK;
+    }
+    if (phase == FRESH) {
+        return start();
+    }
+    if (phase == FORKED) {
+        return unc_fail(UNC_STOPPED,
+                        "this process is a fork of one that had started the runtime, whose "
+                        "devices, memory and streams stay with the parent; call aclInit here to "
+                        "start afresh");
+    }
+    return unc_fail(UNC_STOPPED, "aclFinalize has ended the runtime, with all its memory and "
+                                 "streams; make this call before it, or call aclInit again");
+}
+
+unc_status unc_runtime_init(const char *config_path, const void *site) {
+    UNC_HOLD_LOCK;
+    if (phase == FINALIZING) {
+        return unc_fail(UNC_STOPPED, "another thread is still inside aclFinalize");
+    }
+    if (init_site) {
+        return unc_fail(UNC_REPEAT_INIT, "it was called before, from %s; the runtime keeps working",
+                        unc_site_text(init_site).text);
+    }
+    if (config_path && *config_path && access(config_path, R_OK) != 0) {
+        return unc_fail(UNC_FILE, "configPath is \"%s\", which cannot be read: %s; null is allowed",
+                        config_path, strerror(errno));
+    }
+    if (phase != RUNNING) {
+        UNC_TRY(start());
+    }
+    init_site = site;
+    return UNC_OK;
+}
+
+unc_status unc_runtime_finalize(void) {
+    UNC_HOLD_LOCK;
+    if (phase == FINALIZING || phase == FINALIZED) {
+        return unc_fail(UNC_REPEAT_FINALIZE, "it was called before, with no aclInit since");
+    }
+    if (phase == FRESH) {
+        return UNC_OK;
+    }
+    UNC_TRY(unc_runtime_ready());
+    if (unc_callback_is_running()) {
+        return unc_fail(UNC_INVALID, "it was called from a callback, whose stream it would wait "
+                                     "for; call it from another thread");
+    }
+    phase = FINALIZING;
+    unc_callbacks_stop();
+    unc_status fault = unc_streams_destroy(NULL);
+    unc_events_stop();
+    unc_devices_stop();
+    unc_memory_stop();
+
+    /* A worker takes the lock at the end of each task. */
+    pthread_mutex_unlock(&unc_runtime_lock);
+    unc_pool_stop();
+    pthread_mutex_lock(&unc_runtime_lock);
+    engine_running = false;
+    init_site = NULL;
+    phase = FINALIZED;
+    return fault;
+}
+
+unc_status unc_runtime_settings(const struct unc_settings **settings) {
+    UNC_HOLD_LOCK;
+    *settings = &unc_settings;
+    return unc_runtime_ready();
+}
+
+unc_status unc_runtime_chip(const struct unc_chip **chip) {
+    UNC_HOLD_LOCK;
+    if (!engine_running) {
+        return unc_settings_read_chip(chip);
+    }
+    *chip = unc_settings.chip;
+    return UNC_OK;
+}
+
+unc_status unc_runtime_start_engine(void) {
+    UNC_HOLD_LOCK;
+    return start_engine();
+}

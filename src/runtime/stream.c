@@ -1,0 +1,401 @@
+#include "runtime/stream.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/handle.h"
+#include "runtime/memory.h"
+#include "runtime/runtime.h"
+
+/* Work on this many bytes takes a few microseconds, which is what waking a worker costs the caller.
+ * A running stream that holds QUEUE_LIMIT tasks makes its feeder wait, as an NPU's does. */
+enum { AT_ONCE_BYTES = 128 * 1024, QUEUE_LIMIT = 4096 };
+
+static struct unc_stream *streams; /* all that are held */
+static uint64_t next_sequence = 1;
+static bool any_parked;
+
+void unc_streams_start(void) {
+    unc_handle_end_all(UNC_KIND_STREAM, NULL);
+    streams = NULL;
+}
+
+void unc_stream_hold(struct unc_stream *stream) {
+    stream->holders++;
+}
+
+/* A stream that has tasks holds itself. */
+void unc_stream_drop(struct unc_stream *stream) {
+    if (!stream || --stream->holders > 0) {
+        return;
+    }
+    for (struct unc_stream **link = &streams; *link; link = &(*link)->next) {
+        if (*link == stream) {
+            *link = stream->next;
+            break;
+        }
+    }
+    unc_stream_drop(stream->default_stream);
+    free(stream);
+}
+
+static void append(struct unc_stream *stream, struct unc_task *task) {
+    task->next = NULL;
+    task->sequence = next_sequence++;
+    task->number = task->run ? ++stream->work_since_sync : 0;
+    if (stream->first) {
+        stream->last->next = task;
+    } else {
+        stream->first = task;
+        unc_stream_hold(stream);
+    }
+    stream->last = task;
+    stream->queued++;
+}
+
+/* The caller holds the stream. */
+static void end_first(struct unc_stream *stream) {
+    struct unc_task *task = stream->first;
+    stream->first = task->next;
+    stream->holders -= !stream->first;
+    free(task);
+    atomic_store_explicit(&stream->ended, stream->ended + 1, memory_order_release);
+}
+
+/* Passes the gates at the head, and says whether work is next. The caller holds the stream. */
+static bool advance(struct unc_stream *stream) {
+    while (stream->first && !stream->first->run && stream->first->pass(stream->first, stream)) {
+        stream->awaited_thread = 0;
+        end_first(stream);
+    }
+    bool running = stream->first && stream->first->run;
+    any_parked |= stream->first && !running;
+    atomic_store_explicit(&stream->running, running, memory_order_release);
+    return running;
+}
+
+void unc_streams_poll(void) {
+    struct unc_stream *stream = any_parked ? streams : NULL;
+    any_parked = false;
+    while (stream) {
+        if (!stream->first || stream->running) {
+            stream = stream->next;
+            continue;
+        }
+        uint64_t ended = stream->ended;
+        uint64_t awaited = stream->awaited_thread;
+        unc_stream_hold(stream);
+        if (advance(stream)) {
+            unc_pool_post(&stream->job);
+        }
+        bool changed = stream->ended != ended || stream->awaited_thread != awaited;
+        struct unc_stream *next = stream->next;
+        unc_stream_drop(stream);
+        stream = changed ? streams : next; /* a change may open gates that were already asked */
+    }
+    unc_memory_collect();
+    unc_pool_progress();
+}
+
+static void keep_fault(struct unc_stream *stream, unc_status status) {
+    if (stream->fault.status != UNC_OK) {
+        stream->fault.later++;
+        return;
+    }
+    stream->fault.status = status;
+    stream->fault.place = stream->ended + 1;
+    stream->fault.later = 0;
+    snprintf(stream->fault.sentence, sizeof stream->fault.sentence,
+             "task %" PRIu64 " of the stream, queued from %s, failed: %.700s",
+             stream->first->number, unc_site_text(stream->first->site).text, unc_pending());
+}
+
+/* Ends the work at the head, and says whether more is next. */
+static bool end_work(struct unc_stream *stream, unc_status status) {
+    if (status != UNC_OK) {
+        keep_fault(stream, status);
+    }
+    unc_stream_hold(stream);
+    end_first(stream);
+    bool more = advance(stream);
+    unc_stream_drop(stream);
+    unc_streams_poll();
+    return more;
+}
+
+/* Only the thread that has the job changes the head of a running stream. */
+static bool run_first(struct unc_job *job) {
+    struct unc_stream *stream = (struct unc_stream *)job;
+    unc_status status = stream->first->run(stream->first);
+    UNC_HOLD_LOCK;
+    return end_work(stream, status);
+}
+
+struct unc_stream *unc_stream_new(const struct unc_context *context) {
+    struct unc_stream *stream = calloc(1, sizeof *stream);
+    if (!stream) {
+        return NULL;
+    }
+    stream->job.run = run_first;
+    stream->context = context->handle;
+    stream->device = context->device;
+    stream->holders = 1;
+    stream->default_stream = context->default_stream;
+    if (stream->default_stream) {
+        unc_stream_hold(stream->default_stream);
+    }
+    stream->next = streams;
+    streams = stream;
+    return stream;
+}
+
+bool unc_stream_reached(struct unc_stream *source, uint64_t place, struct unc_stream *stream) {
+    if (source->ended >= place) {
+        return true;
+    }
+    stream->awaited_thread = source->awaited_thread;
+    return false;
+}
+
+struct default_gate {
+    struct unc_task task;
+    uint64_t place;
+};
+
+static bool pass_default(struct unc_task *task, struct unc_stream *stream) {
+    return unc_stream_reached(stream->default_stream, ((struct default_gate *)task)->place, stream);
+}
+
+void *unc_task_new(struct unc_stream *stream, size_t size) {
+    const struct unc_stream *ahead = stream->default_stream;
+    bool behind = ahead && ahead->first && ahead->queued > stream->default_seen;
+    struct default_gate *gate = behind ? malloc(sizeof *gate) : NULL;
+    void *task = behind && !gate ? NULL : malloc(size);
+    if (!task) {
+        free(gate);
+        unc_explain("the host has no memory for another task");
+    } else if (gate) {
+        *gate = (struct default_gate){{.pass = pass_default}, ahead->queued};
+        stream->default_seen = ahead->queued;
+        append(stream, &gate->task);
+        any_parked = true;
+    }
+    return task;
+}
+
+struct wait {
+    struct unc_stream *stream;
+    uint64_t place;
+    bool while_running; /* give up when the stream parks */
+};
+
+static bool is_stuck(const struct unc_stream *stream) {
+    return stream->awaited_thread == (uint64_t)pthread_self();
+}
+
+static bool wait_is_over(void *argument) {
+    const struct wait *wait = argument;
+    return wait->stream->ended >= wait->place || is_stuck(wait->stream) ||
+           (wait->while_running && !wait->stream->running);
+}
+
+static void wait_for(struct wait wait) {
+    if (!wait_is_over(&wait)) {
+        pthread_mutex_unlock(&unc_runtime_lock);
+        unc_pool_wait(wait_is_over, &wait, &wait.stream->job);
+        pthread_mutex_lock(&unc_runtime_lock);
+    }
+}
+
+static void wait_while_running(struct unc_stream *stream, uint64_t place) {
+    unc_stream_hold(stream);
+    wait_for((struct wait){stream, place, true});
+    unc_stream_drop(stream);
+}
+
+unc_status unc_stream_wait(struct unc_stream *stream, uint64_t place) {
+    wait_for((struct wait){stream, place, false});
+    if (stream->ended >= place) {
+        return UNC_OK;
+    }
+    return unc_fail(UNC_INVALID, "the wait could never end: the stream is held by a blocking "
+                                 "callback that this very thread has to run or return from");
+}
+
+void unc_stream_push(struct unc_stream *stream, struct unc_task *task, int64_t bytes) {
+    bool idle = !stream->first;
+    append(stream, task);
+    if (idle && task->run && bytes <= AT_ONCE_BYTES && unc_pool_try_enter()) {
+        atomic_store_explicit(&stream->running, true, memory_order_release);
+        pthread_mutex_unlock(&unc_runtime_lock);
+        unc_status status = task->run(task);
+        unc_pool_leave();
+        pthread_mutex_lock(&unc_runtime_lock);
+        if (end_work(stream, status)) {
+            unc_pool_post(&stream->job);
+        }
+    } else if (idle && task->run) {
+        stream->running = true;
+        unc_pool_post(&stream->job);
+    } else if (!stream->running) {
+        any_parked = true;
+        unc_streams_poll();
+    } else if (stream->queued - stream->ended > QUEUE_LIMIT) {
+        wait_while_running(stream, stream->queued - QUEUE_LIMIT / 2);
+    }
+}
+
+unc_status unc_stream_fault(const struct unc_stream *stream, uint64_t place) {
+    if (stream->fault.status == UNC_OK || stream->fault.place > place) {
+        return UNC_OK;
+    }
+    if (stream->fault.later == 0) {
+        return unc_fail(stream->fault.status, "%s", stream->fault.sentence);
+    }
+    return unc_fail(stream->fault.status, "%s; %" PRIu64 " more failed after it",
+                    stream->fault.sentence, stream->fault.later);
+}
+
+static unc_status take_fault(struct unc_stream *stream) {
+    unc_status status = unc_stream_fault(stream, stream->ended);
+    stream->fault.status = UNC_OK;
+    if (!stream->first) {
+        stream->work_since_sync = 0;
+    }
+    return status;
+}
+
+unc_status unc_stream_find(struct unc_stream **stream, void *handle) {
+    struct unc_context *context;
+    UNC_TRY(unc_context_current(&context));
+    *stream = handle ? unc_handle_peek(UNC_KIND_STREAM, handle) : context->default_stream;
+    if (!*stream) {
+        unc_handle_refuse(UNC_KIND_STREAM, handle, "stream");
+        return UNC_STREAM;
+    }
+    if ((*stream)->context != context->handle) {
+        return unc_fail(UNC_STREAM_CONTEXT,
+                        "stream belongs to a context on device %d, but this thread's context is "
+                        "another, on device %d; select the stream's with aclrtSetDevice or "
+                        "aclrtSetCurrentContext",
+                        (*stream)->device, context->device);
+    }
+    return UNC_OK;
+}
+
+unc_status unc_stream_create(void **handle) {
+    UNC_HOLD_LOCK;
+    struct unc_context *context;
+    UNC_TRY(unc_context_current(&context));
+    struct unc_stream *stream = unc_stream_new(context);
+    if (!stream || !(stream->handle = unc_handle_new(UNC_KIND_STREAM, stream))) {
+        unc_stream_drop(stream);
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory for another stream");
+    }
+    *handle = stream->handle;
+    return UNC_OK;
+}
+
+unc_status unc_stream_synchronize(void *handle) {
+    UNC_HOLD_LOCK;
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_find(&stream, handle));
+    unc_stream_hold(stream);
+    unc_status status = unc_stream_wait(stream, stream->queued);
+    status = status == UNC_OK ? take_fault(stream) : status;
+    unc_stream_drop(stream);
+    return status;
+}
+
+/* A stream that only this thread's callbacks can finish is left to end by itself. */
+static unc_status destroy(struct unc_stream *stream) {
+    stream->destroyed = true;
+    unc_handle_end(UNC_KIND_STREAM, stream->handle);
+    stream->subscriber = 0;
+    wait_for((struct wait){stream, stream->queued, false});
+    unc_status status = take_fault(stream);
+    unc_stream_drop(stream);
+    return status;
+}
+
+unc_status unc_stream_destroy(void *handle) {
+    UNC_HOLD_LOCK;
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_find(&stream, handle));
+    if (!handle) {
+        return unc_fail(UNC_NULL, "stream is null; the default stream cannot be destroyed");
+    }
+    return destroy(stream);
+}
+
+unc_status unc_streams_destroy(const void *context) {
+    unc_status fault = UNC_OK;
+    for (struct unc_stream *stream = streams; stream;) {
+        if (!stream->destroyed && (!context || stream->context == context)) {
+            unc_status status = destroy(stream);
+            fault = status == UNC_OK ? fault : status;
+            stream = streams;
+        } else if (!context && stream->first) { /* another thread is destroying it */
+            unc_stream_hold(stream);
+            wait_for((struct wait){stream, stream->queued, false});
+            unc_stream_drop(stream);
+            stream = streams;
+        } else {
+            stream = stream->next;
+        }
+    }
+    return fault;
+}
+
+unc_status unc_streams_finish(int device) {
+    uint64_t limit = next_sequence;
+    for (struct unc_stream *stream = streams; stream;) {
+        if (stream->device != device || !stream->first || stream->first->sequence >= limit) {
+            stream = stream->next;
+            continue;
+        }
+        uint64_t place = stream->ended;
+        for (struct unc_task *task = stream->first; task && task->sequence < limit;
+             task = task->next) {
+            place++;
+        }
+        unc_stream_hold(stream);
+        unc_status status = unc_stream_wait(stream, place);
+        unc_stream_drop(stream);
+        UNC_TRY(status);
+        stream = streams; /* the list may have changed meanwhile */
+    }
+    for (struct unc_stream *stream = streams; stream; stream = stream->next) {
+        UNC_TRY(stream->device == device ? take_fault(stream) : UNC_OK);
+    }
+    return UNC_OK;
+}
+
+uint64_t unc_streams_next(void) {
+    return next_sequence;
+}
+
+static struct unc_stream *oldest_stream(bool running) {
+    struct unc_stream *oldest = NULL;
+    for (struct unc_stream *stream = streams; stream; stream = stream->next) {
+        if (stream->first && (stream->running || !running) &&
+            (!oldest || stream->first->sequence < oldest->first->sequence)) {
+            oldest = stream;
+        }
+    }
+    return oldest;
+}
+
+uint64_t unc_streams_oldest(void) {
+    const struct unc_stream *stream = oldest_stream(false);
+    return stream ? stream->first->sequence : next_sequence;
+}
+
+bool unc_streams_step(void) {
+    struct unc_stream *stream = oldest_stream(true);
+    if (stream) {
+        wait_while_running(stream, stream->ended + 1);
+    }
+    return stream != NULL;
+}

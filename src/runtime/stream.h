@@ -1,0 +1,105 @@
+/* Streams: queues of tasks that end in order.
+ *
+ * A stream is idle, running (work is at its head, and its job is with the pool or a thread) or
+ * parked (a gate is at its head, and no thread is spent on it). Work on a context's default stream
+ * ends before work that is queued later on its other streams starts, as ggml relies on. */
+#ifndef UNC_RUNTIME_STREAM_H
+#define UNC_RUNTIME_STREAM_H
+
+#include "pool/pool.h"
+#include "runtime/device.h"
+
+struct unc_stream;
+
+/* The start of a block from malloc, which the stream frees. A task is work or a gate. */
+struct unc_task {
+    /* Work: called once, with a seat and without the lock. It releases what the task holds. */
+    unc_status (*run)(struct unc_task *task);
+    /* A gate. Locked: asked at the head of the stream, and again after every change, until it says
+     * yes; it then releases what the task holds. */
+    bool (*pass)(struct unc_task *task, struct unc_stream *stream);
+    const void *site; /* the user's call that queued work */
+
+    struct unc_task *next;
+    uint64_t sequence; /* among all streams' tasks, from 1 */
+    uint64_t number;   /* of work, among this stream's since it was last synchronised */
+};
+
+struct unc_stream {
+    struct unc_job job;
+    void *handle; /* null for a default stream */
+    void *context;
+    int device;
+    int holders;
+    bool destroyed;
+    uint64_t subscriber; /* the thread that runs its callbacks, or 0 */
+    struct unc_stream *next;
+
+    struct unc_task *first, *last;
+    uint64_t queued; /* tasks ever queued; a place in the stream is a value of this */
+    uint64_t work_since_sync;
+    uint64_t default_seen; /* the place in the default stream that it already waits for */
+    struct unc_stream *default_stream;
+
+    /* Written under the lock, and read without it by waiters, whom unc_pool_progress then wakes. */
+    _Atomic uint64_t ended;
+    atomic_bool running;
+    _Atomic uint64_t awaited_thread; /* whose callback it is parked for, or 0 */
+
+    struct {
+        unc_status status; /* the first failure since the last synchronise */
+        uint64_t place, later;
+        char sentence[UNC_MESSAGE_MAX];
+    } fault;
+};
+
+unc_status unc_stream_create(void **handle);
+unc_status unc_stream_destroy(void *handle);
+unc_status unc_stream_synchronize(void *handle);
+
+/* All the rest are Locked. Those that wait let go of the lock meanwhile. */
+
+/* The stream that a handle means to this thread: null is its context's default stream. */
+unc_status unc_stream_find(struct unc_stream **stream, void *handle);
+
+/* Null if there is no memory. The context's first stream is its default one. */
+struct unc_stream *unc_stream_new(const struct unc_context *context);
+void unc_stream_hold(struct unc_stream *stream);
+void unc_stream_drop(struct unc_stream *stream);
+
+/* Memory for a task of `size` bytes on this stream, to be pushed before the lock is let go. Null,
+ * with the pending sentence set, if there is none. */
+void *unc_task_new(struct unc_stream *stream, size_t size);
+
+/* Queues a task, and may wait, so the stream may be gone afterwards. Work that moves few `bytes`
+ * runs at once if the stream is idle. */
+void unc_stream_push(struct unc_stream *stream, struct unc_task *task, int64_t bytes);
+
+/* For a gate of `stream`: whether `source` has reached a place. */
+bool unc_stream_reached(struct unc_stream *source, uint64_t place, struct unc_stream *stream);
+
+/* Waits for a place in a stream that the caller holds. Fails if that could never come. */
+unc_status unc_stream_wait(struct unc_stream *stream, uint64_t place);
+
+/* The failure of work up to a place, which stays with the stream. */
+unc_status unc_stream_fault(const struct unc_stream *stream, uint64_t place);
+
+/* Asks the gates again. */
+void unc_streams_poll(void);
+
+/* Waits for what is queued on a device, and takes one failure from it. */
+unc_status unc_streams_finish(int device);
+
+/* Finishes and destroys the streams of a context, or all if that is null. */
+unc_status unc_streams_destroy(const void *context);
+
+/* The sequence number of the next task, and of the oldest that has not ended (or the next). */
+uint64_t unc_streams_next(void);
+uint64_t unc_streams_oldest(void);
+
+/* Waits for one step of the oldest running stream, or gives false if none is running. */
+bool unc_streams_step(void);
+
+void unc_streams_start(void);
+
+#endif
