@@ -37,7 +37,8 @@ struct unc_unit {
     struct unc_vector_state vector;
 };
 
-extern _Thread_local struct unc_unit *unc_running_unit __attribute__((tls_model("initial-exec")));
+/* Not initial-exec: that needs static room for all our thread-local data, and so fails dlopen. */
+extern _Thread_local struct unc_unit *unc_running_unit;
 
 /* The block that is running on this thread. A call from host code ends the program. */
 static inline struct unc_unit *unc_unit(const struct uncannyCall *call) {
