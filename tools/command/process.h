@@ -1,0 +1,18 @@
+/* Child processes and their temporary files, which are gone however the command ends, short of a
+ * signal that cannot be caught. */
+#ifndef TOOLS_PROCESS_H
+#define TOOLS_PROCESS_H
+
+#include "support.h"
+
+/* A path that ends in `name`, in a new temporary folder. */
+const char *temporary_path(const char *name);
+
+/* Runs a program and gives its exit status. `input` and `errors` are files to stand for its stdin
+ * and stderr, or null. */
+int run_program(const struct list *command, const char *input, const char *errors);
+
+/* Removes a folder with all that it holds. */
+void remove_tree(const char *path);
+
+#endif
