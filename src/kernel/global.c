@@ -38,7 +38,7 @@ void unc_global_check(struct unc_core *core, const struct uncannyCall *call, con
         return;
     }
     if (!place.origin) {
-        unc_fault(call, "%s has no memory: SetGlobalBuffer was not called, or was given null",
+        unc_fault(call, "%s is null: SetGlobalBuffer was not called, or the pointer is null",
                   name);
     }
     const struct unc_extent *extent = look_up(core, place.origin);

@@ -16,7 +16,7 @@ struct unc_extent {
 
 struct unc_kernel {
     struct uncannyCall launch; /* the kernel's name, and the line that launched it */
-    int blocks;
+    int64_t blocks;            /* 1 to UNC_MAX_BLOCKS */
     void (*body)(const void *closure);
     const void *closure;
     int64_t tiling_key;

@@ -157,8 +157,8 @@ struct uncannyLocal uncannyQueueAlloc(const struct uncannyCall *call, struct unc
         }
     }
     unc_fault_hang(call,
-                   "this %s queue has no free buffer: InitBuffer gave it %d, and FreeTensor "
-                   "has returned none",
+                   "this %s queue has no free buffer: InitBuffer gave it %d, and all "
+                   "await FreeTensor",
                    position_of(queue), queue->buffers);
 }
 

@@ -47,7 +47,7 @@ static void record_failure(struct unc_run *run, int unit, unc_status status,
             run->message, UNC_MESSAGE_MAX,
             "kernel %s, block %d%s, %s at %s:%d: %s; launched at %s:%d with a block count of %d",
             kernel->launch.name, unc_block_index(run, unit), kind, call->name, call->file,
-            call->line, sentence, kernel->launch.file, kernel->launch.line, kernel->blocks);
+            call->line, sentence, kernel->launch.file, kernel->launch.line, (int)kernel->blocks);
     }
     pthread_mutex_unlock(&run->lock);
     atomic_store(&run->stopping, true);
@@ -271,7 +271,7 @@ static unc_status attempt(const struct unc_kernel *kernel, int *task_type) {
         .task_type = *task_type,
         .cubes = shape.cubes,
         .vectors = shape.vectors,
-        .units = kernel->blocks * cores,
+        .units = (int)kernel->blocks * cores,
         .residents = shape.cubes ? kernel->chip->cube_cores * cores : kernel->chip->vector_cores,
         .alone_until = atomic_load_explicit(brief, memory_order_relaxed) ? unc_now() + BRIEF_NS : 0,
         .lock = PTHREAD_MUTEX_INITIALIZER,

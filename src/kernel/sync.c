@@ -59,7 +59,7 @@ static struct unc_core *join(const struct uncannyCall *call) {
         unc_fault_hang(call,
                        "blocks that wait for each other must all run at once, but there are "
                        "%d and %s has cores for %d",
-                       run->kernel->blocks, core->unit.chip->name,
+                       (int)run->kernel->blocks, core->unit.chip->name,
                        run->residents / (run->cubes + run->vectors));
     }
     unc_core_fence(core);
@@ -86,7 +86,7 @@ void uncannyCoreBarrier(const struct uncannyCall *call, bool cubes, int cores) {
     if (!cubes && unc_sub_block(run, core->block.number) < 0) {
         return;
     }
-    int all = cubes ? run->units : run->kernel->blocks * run->vectors;
+    int all = cubes ? run->units : (int)run->kernel->blocks * run->vectors;
     if (cores < 0 || cores > all) {
         unc_fault_hang(call, "this waits for %d cores, but the launch has %d", cores, all);
     }
@@ -120,7 +120,7 @@ static bool flag_has_come(const struct unc_core *core) {
     int size = run->cubes + run->vectors;
     int cube = core->block.number / size * size;
     int vector = cube + run->cubes;
-    int blocks = run->kernel->blocks;
+    int blocks = (int)run->kernel->blocks;
     int come;
     if (core->block.number < vector) {
         come = fewest_sets(run, 0, blocks, size, 0, id) +

@@ -1,32 +1,42 @@
-/* The lower runtime's functions are ACL's, for a thread that may have no context yet. */
-#include "runtime/rt.h"
+/* Exported: the lower runtime's functions, which are ACL's for a thread that may have no context.
+ */
+#include <runtime/rt.h>
 
-#include "acl/acl.h"
+#include "api/result.h"
+#include "runtime/copy.h"
+#include "runtime/device.h"
+#include "runtime/memory.h"
 
-static aclError enter(void) {
-    aclrtContext context = NULL;
-    return aclrtGetCurrentContext(&context) == ACL_SUCCESS ? ACL_SUCCESS : aclrtSetDevice(0);
+static unc_status enter(void) {
+    struct unc_context context;
+    unc_status status = unc_context_get(&context);
+    return status == UNC_NO_CONTEXT ? unc_device_set(0) : status;
+}
+
+static unc_status allocate(void **memory, uint64_t size) {
+    UNC_TRY(unc_require(memory, "devPtr"));
+    UNC_TRY(enter());
+    return unc_memory_allocate(memory, size, 32); /* the slack of aclrtMalloc */
 }
 
 rtError_t rtMalloc(void **devPtr, uint64_t size, rtMemType_t type, uint16_t moduleId) {
-    (void)type;
-    (void)moduleId;
-    aclError error = enter();
-    return error ? error : aclrtMalloc(devPtr, size, ACL_MEM_MALLOC_HUGE_FIRST);
+    (void)type, (void)moduleId;
+    return UNC_ACL(allocate(devPtr, size));
 }
 
 rtError_t rtFree(void *devPtr) {
-    aclError error = enter();
-    return error ? error : aclrtFree(devPtr);
+    unc_status status = devPtr ? enter() : unc_require(devPtr, "devPtr");
+    return UNC_ACL(status == UNC_OK ? unc_memory_free(devPtr, false) : status);
 }
 
 rtError_t rtMemcpy(void *dst, uint64_t destMax, const void *src, uint64_t count,
                    rtMemcpyKind_t kind) {
-    aclError error = enter();
-    return error ? error : aclrtMemcpy(dst, destMax, src, count, (aclrtMemcpyKind)kind);
+    const struct unc_copy copy = {dst, destMax, src, count, (int)kind};
+    unc_status status = enter();
+    return UNC_ACL(status == UNC_OK ? unc_copy_now(&copy) : status);
 }
 
 rtError_t rtDeviceSynchronize(void) {
-    aclError error = enter();
-    return error ? error : aclrtSynchronizeDevice();
+    unc_status status = enter();
+    return UNC_ACL(status == UNC_OK ? unc_device_synchronize() : status);
 }

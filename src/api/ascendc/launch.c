@@ -1,0 +1,123 @@
+/* Exported: launching a kernel, and the chip's figures. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/result.h"
+#include "kernel/kernel.h"
+#include "pool/pool.h"
+#include "runtime/launch.h"
+#include "runtime/memory.h"
+#include "runtime/runtime.h"
+
+enum { CLOSURE_ALIGNMENT = 64 };
+
+struct queued_kernel {
+    struct unc_kernel kernel;
+    char closure[];
+};
+
+static bool find(const void *address, struct unc_extent *found) {
+    struct unc_allocation allocation;
+    if (!unc_memory_find(address, &allocation)) {
+        return false;
+    }
+    *found = (struct unc_extent){allocation.base, allocation.size, allocation.padded};
+    return true;
+}
+
+static unc_status check(const struct unc_kernel *kernel) {
+    if (kernel->blocks >= 1 && kernel->blocks <= UNC_MAX_BLOCKS) {
+        return UNC_OK;
+    }
+    return unc_fail(UNC_INVALID,
+                    "kernel %s, launched at %s:%d: the block count is %" PRId64
+                    "; it must be 1 to %d",
+                    kernel->launch.name, kernel->launch.file, kernel->launch.line, kernel->blocks,
+                    UNC_MAX_BLOCKS);
+}
+
+static unc_status run(void *kernel) {
+    UNC_TRY(check(kernel));
+    return unc_kernel_run(kernel);
+}
+
+static unc_status run_now(struct unc_kernel *kernel) {
+    kernel->reads_host = true;
+    unc_pool_enter();
+    unc_status status = run(kernel);
+    unc_pool_leave();
+    return status;
+}
+
+static unc_status queue(const struct unc_kernel *kernel, size_t bytes, void *stream,
+                        const void *site) {
+    struct queued_kernel *queued = malloc(sizeof *queued + bytes + CLOSURE_ALIGNMENT - 1);
+    if (!queued) {
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory for the kernel's arguments");
+    }
+    char *closure = queued->closure + -(uintptr_t)queued->closure % CLOSURE_ALIGNMENT;
+    queued->kernel = *kernel;
+    queued->kernel.closure = memcpy(closure, kernel->closure, bytes);
+    struct unc_host_step step = {
+        .name = kernel->launch.name, .site = site, .run = run, .release = free, .argument = queued};
+    unc_status status = unc_launch_host_step(&step, stream);
+    if (status != UNC_OK) {
+        free(queued);
+    }
+    return status;
+}
+
+static unc_status launch(struct unc_kernel *kernel, enum uncannyLaunchForm form, size_t bytes,
+                         void *stream, const void *site) {
+    const struct unc_settings *settings;
+    UNC_TRY(unc_runtime_settings(&settings));
+    kernel->chip = settings->chip;
+    if (form == UNCANNY_LAUNCH_DEBUG) {
+        return run_now(kernel);
+    }
+    if (form == UNCANNY_LAUNCH_CHEVRONS || check(kernel) == UNC_OK) {
+        UNC_TRY(queue(kernel, bytes, stream, site));
+    }
+    return check(kernel);
+}
+
+int uncannyKernelLaunch(const struct uncannyCall *call, enum uncannyLaunchForm form, int64_t blocks,
+                        void *stream, void (*body)(const void *), const void *closure,
+                        size_t bytes) {
+    struct unc_kernel kernel = {.launch = *call,
+                                .blocks = blocks,
+                                .body = body,
+                                .closure = closure,
+                                .tiling_key = unc_kernel_tiling_key(),
+                                .find = find};
+    int code = unc_result(UNC_API_ACL, call->name, launch(&kernel, form, bytes, stream, UNC_SITE));
+    if (code != 0 && form == UNCANNY_LAUNCH_DEBUG) {
+        exit(EXIT_FAILURE);
+    }
+    return code;
+}
+
+static unc_status find_chip(const char *name, const struct unc_chip **chip) {
+    if (!name) {
+        return unc_runtime_chip(chip);
+    }
+    *chip = unc_chip_find(name);
+    return *chip ? UNC_OK
+                 : unc_fail(UNC_INVALID, "\"%.60s\" is not a chip's name, as Ascend910B3 is", name);
+}
+
+int64_t uncannyChipGet(const char *name, enum uncannyChipFigure which) {
+    const struct unc_chip *chip = NULL;
+    if (unc_result(UNC_API_ACL, "PlatformAscendC", find_chip(name, &chip)) != 0 || !chip) {
+        return -1;
+    }
+    int family = chip->family == UNC_FAMILY_910                   ? 0
+                 : chip->family & (UNC_FAMILY_A2 | UNC_FAMILY_A3) ? 1
+                 : chip->family == UNC_FAMILY_310P                ? 2
+                 : chip->family == UNC_FAMILY_310B                ? 3
+                                                                  : 4;
+    const int figures[] = {chip->ub_bytes,  chip->l1_bytes,   chip->l0ab_bytes,   chip->l0ab_bytes,
+                           chip->l0c_bytes, chip->cube_cores, chip->vector_cores, family};
+    return (size_t)which < sizeof figures / sizeof *figures ? figures[which] : -1;
+}

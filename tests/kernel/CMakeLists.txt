@@ -1,0 +1,6 @@
+uncanny_test(kernel_copy EACH_ISA copy.cpp)
+uncanny_test(kernel_debug debug.cpp)
+uncanny_test(kernel_launch launch.cpp)
+uncanny_test(kernel_pipe pipe.cpp)
+uncanny_test(kernel_scalar scalar.cpp)
+uncanny_test(kernel_sync sync.cpp)
