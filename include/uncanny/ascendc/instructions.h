@@ -2,6 +2,15 @@
 #ifndef UNCANNY_ASCENDC_INSTRUCTIONS_H
 #define UNCANNY_ASCENDC_INSTRUCTIONS_H
 
-#include "tensor.h"
+#include "scalar.h"
+#include "vector_elementwise.h"
+#include "vector_math.h"
+#include "vector_move.h"
+#include "vector_operators.h"
+#include "vector_reduce.h"
+#include "vector_select.h"
+#include "vector_sort.h"
+
+#undef UNCANNY_TAKES
 
 #endif

@@ -34,6 +34,8 @@ template <typename T> inline T load(const void *address) {
     return value;
 }
 
+template <typename Action> struct Expression;
+
 } // namespace uncanny
 
 namespace AscendC {
@@ -45,6 +47,10 @@ public:
     LocalTensor() = default;
     LocalTensor(uncannyLocal place, uint32_t bytes) : place_(place), bytes_(bytes) {}
 
+    /* Computes `a + b` and the like into this tensor. */
+    template <typename Action> void operator=(const uncanny::Expression<Action> &value) const {
+        value.assignTo(*this);
+    }
     LocalTensor operator[](uint32_t offset) const {
         char *data = uncanny::advance<T>(place_.data, offset);
         uint64_t moved = uint64_t{offset} * uncanny::bitsOf<T> / 8;

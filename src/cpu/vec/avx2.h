@@ -58,6 +58,10 @@ VEC_INLINE bool vec_all(vmask mask) {
     return _mm256_movemask_ps((vf32)mask) == 0xff;
 }
 
+VEC_INLINE uint32_t vec_bits(vmask mask) {
+    return (uint32_t)_mm256_movemask_ps((vf32)mask);
+}
+
 VEC_INLINE vf32 vec_select(vmask mask, vf32 yes, vf32 no) {
     return _mm256_blendv_ps(no, yes, (vf32)mask);
 }

@@ -56,6 +56,10 @@ VEC_INLINE bool vec_all(vmask mask) {
     return mask == 0xffff;
 }
 
+VEC_INLINE uint32_t vec_bits(vmask mask) {
+    return mask;
+}
+
 VEC_INLINE vf32 vec_select(vmask mask, vf32 yes, vf32 no) {
     return _mm512_mask_blend_ps(mask, no, yes);
 }

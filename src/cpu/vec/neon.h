@@ -59,6 +59,10 @@ VEC_INLINE bool vec_all(vmask mask) {
     return vminvq_u32((uint32x4_t)mask) != 0;
 }
 
+VEC_INLINE uint32_t vec_bits(vmask mask) {
+    return vaddvq_u32((uint32x4_t)(mask & (vi32){1, 2, 4, 8}));
+}
+
 VEC_INLINE vf32 vec_select(vmask mask, vf32 yes, vf32 no) {
     return vbslq_f32((uint32x4_t)mask, yes, no);
 }

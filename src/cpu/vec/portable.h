@@ -79,6 +79,14 @@ VEC_INLINE bool vec_all(vmask mask) {
     return !vec_any(~mask);
 }
 
+VEC_INLINE uint32_t vec_bits(vmask mask) {
+    uint32_t bits = 0;
+    for (int lane = 0; lane < VEC_LANES; lane++) {
+        bits |= (uint32_t)mask[lane] & 1U << lane;
+    }
+    return bits;
+}
+
 VEC_INLINE vf32 vec_select(vmask mask, vf32 yes, vf32 no) {
     return (vf32)((mask & (vi32)yes) | (~mask & (vi32)no));
 }

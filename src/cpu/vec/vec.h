@@ -90,6 +90,9 @@ VEC_INLINE vmask vec_first(int count);
 VEC_INLINE bool vec_any(vmask mask);
 VEC_INLINE bool vec_all(vmask mask);
 
+/* A bit for each lane, with lane 0 lowest. */
+VEC_INLINE uint32_t vec_bits(vmask mask);
+
 /* mask ? yes : no, bit for bit. */
 VEC_INLINE vf32 vec_select(vmask mask, vf32 yes, vf32 no);
 

@@ -1,0 +1,2 @@
+/* Where older kernels look for MatmulConfig. */
+#include "../../matmul_intf.h"

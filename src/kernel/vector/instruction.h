@@ -1,0 +1,82 @@
+/* One call of uncannyCompute, as the families of instructions see it. Each checks an operand's
+ * extent before it touches it, and one that has nothing to do looks at no operand. */
+#ifndef UNC_KERNEL_VECTOR_INSTRUCTION_H
+#define UNC_KERNEL_VECTOR_INSTRUCTION_H
+
+#include "kernel/operand.h"
+#include "kernel/vector/run.h"
+
+struct unc_instruction {
+    const struct uncannyCall *call;
+    struct unc_unit *unit;
+    enum uncannyOperation operation;
+    uint32_t mode;
+    const struct uncannyLanes *lanes;
+    const struct uncannyOperand *operands;
+};
+
+/* The chip's limits: on a number of repeats, and on its two sizes of stride. */
+enum { UNC_MOST_REPEATS = 255, UNC_MOST_SHORT = 255, UNC_MOST_LONG = 65535 };
+
+/* Bounds a count or an extent that no field of the chip does. No buffer has this many elements, and
+ * a product of three such stays in 64 bits. */
+enum { UNC_MOST_ELEMENTS = 1 << 20 };
+
+/* Gives the value, or stops the kernel if it is not from `least` to `most`. */
+static inline int64_t unc_within(const struct unc_instruction *instruction, const char *name,
+                                 int64_t value, int64_t least, int64_t most) {
+    if (value < least || value > most) {
+        unc_fault(instruction->call, "%s is %lld, and must be from %lld to %lld", name,
+                  (long long)value, (long long)least, (long long)most);
+    }
+    return value;
+}
+
+/* Operand `index`, which is a whole number from 0 to `most`. */
+static inline int64_t unc_figure(const struct unc_instruction *instruction, int index,
+                                 const char *name, int64_t most) {
+    return unc_within(instruction, name, (int64_t)instruction->operands[index].bits, 0, most);
+}
+
+static inline int64_t unc_repeats(const struct unc_instruction *instruction, int64_t most) {
+    return unc_within(instruction, "the number of repeats", instruction->lanes->repeats, 0, most);
+}
+
+/* Bytes in an element of operand `index`. */
+static inline int64_t unc_size_of(const struct unc_instruction *instruction, int index) {
+    return unc_type_bits(instruction->operands[index].type) / 8;
+}
+
+/* The address of operand `index`, which starts on a block and has `bytes` inside its buffer. */
+static inline char *unc_tensor(const struct unc_instruction *instruction, int index,
+                               const char *name, int64_t bytes) {
+    return unc_ub_span(instruction->call, name, instruction->operands[index].place, (uint64_t)bytes,
+                       UNC_DATA_BLOCK);
+}
+
+static inline void unc_require_whole_blocks(const struct unc_instruction *instruction,
+                                            const char *name, int64_t row_bytes) {
+    if (row_bytes % UNC_DATA_BLOCK != 0) {
+        unc_fault(instruction->call, "%s makes a row of %lld bytes, which must be a multiple of %d",
+                  name, (long long)row_bytes, UNC_DATA_BLOCK);
+    }
+}
+
+void unc_elementwise(const struct unc_instruction *instruction);
+
+void unc_reduce_all(const struct unc_instruction *instruction);
+void unc_reduce_groups(const struct unc_instruction *instruction);
+void unc_sum_rows(const struct unc_instruction *instruction);
+void unc_cumulative_sum(const struct unc_instruction *instruction);
+
+void unc_gather(const struct unc_instruction *instruction);
+uint64_t unc_gather_mask(const struct unc_instruction *instruction);
+void unc_broadcast_blocks(const struct unc_instruction *instruction);
+void unc_broadcast(const struct unc_instruction *instruction);
+void unc_unpad(const struct unc_instruction *instruction);
+
+void unc_sort(const struct unc_instruction *instruction);
+void unc_extract(const struct unc_instruction *instruction);
+void unc_merge(const struct unc_instruction *instruction);
+
+#endif

@@ -1,0 +1,283 @@
+/* Reductions. Values are combined in f32 as a tree of neighbours, and rounded once at the end. A
+ * partial sum of halves stops at the largest half, as on the chip. Of equal extremes the first is
+ * the one found, and a NaN is more extreme than any number. */
+#include <math.h>
+#include <string.h>
+
+#include "kernel/vector/walk.h"
+
+enum { DST, SRC, WORK };
+
+/* The values of ReduceOrder. */
+enum { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
+
+/* Lanes that are widened and folded at a time: a whole number of repeats, within the first cache.
+ */
+enum { BATCH = 2048 };
+
+#define LARGEST_HALF 65504.0F
+
+struct reduction {
+    enum uncannyOperation combine;
+    unc_folder fold;
+    int type;
+    struct unc_walk walk;
+    struct unc_track src;
+};
+
+static struct reduction reduction_of(const struct unc_instruction *instruction) {
+    enum uncannyOperation operation = instruction->operation;
+    bool max = operation == UNCANNY_REDUCE_MAX || operation == UNCANNY_REPEAT_MAX ||
+               operation == UNCANNY_BLOCK_MAX;
+    bool min = operation == UNCANNY_REDUCE_MIN || operation == UNCANNY_REPEAT_MIN ||
+               operation == UNCANNY_BLOCK_MIN;
+    return (struct reduction){.combine = max   ? UNCANNY_MAX
+                                         : min ? UNCANNY_MIN
+                                               : UNCANNY_ADD,
+                              .fold = *UNC_ISA_PICK(instruction->unit->isa, unc_fold),
+                              .type = instruction->operands[SRC].type};
+}
+
+/* Finds the source. False if no lane takes part. */
+static bool find_source(const struct unc_instruction *instruction, struct reduction *reduction,
+                        int64_t most_repeats) {
+    reduction->walk = unc_walk_of(instruction, unc_width_of(reduction->type), most_repeats);
+    if (reduction->walk.repeats > 0) {
+        reduction->src = unc_track_of(instruction, SRC, "src", &reduction->walk,
+                                      (struct unc_stride_limits){UNC_MOST_LONG, UNC_MOST_LONG});
+    }
+    return reduction->walk.repeats > 0;
+}
+
+static void fold(const struct reduction *reduction, float *values, int count, int group) {
+    reduction->fold(reduction->combine, values, count, group,
+                    reduction->type == UNC_F16 ? LARGEST_HALF : INFINITY);
+}
+
+/* Fills with the value that changes no result. */
+static void pad(const struct reduction *reduction, float *values, int from, int to) {
+    float neutral = reduction->combine == UNCANNY_ADD   ? -0.0F
+                    : reduction->combine == UNCANNY_MAX ? -INFINITY
+                                                        : INFINITY;
+    for (int i = from; i < to; i++) {
+        values[i] = neutral;
+    }
+}
+
+/* Widens the repeats from `first` on, as many as fit `room` lanes. Gives their number. */
+static int widen(const struct reduction *reduction, int64_t first, int room, float *values) {
+    const struct unc_walk *walk = &reduction->walk;
+    const struct unc_track *src = &reduction->src;
+    int repeats = room / walk->width;
+    repeats = walk->repeats - first < repeats ? (int)(walk->repeats - first) : repeats;
+    if (!walk->holes && unc_packs_all(walk, src)) {
+        int count = (repeats - 1) * walk->width + unc_lanes_in(walk, first + repeats - 1);
+        unc_convert(UNC_F32, values, reduction->type, src->data + first * src->repeat_stride,
+                    count);
+        pad(reduction, values, count, repeats * walk->width);
+        return repeats;
+    }
+    for (int i = 0; i < repeats; i++, values += walk->width) {
+        char copy[UNC_REPEAT_BYTES];
+        int lanes = unc_lanes_in(walk, first + i);
+        unc_track_read(walk, src, first + i, copy);
+        unc_convert(UNC_F32, values, reduction->type, copy, lanes);
+        pad(reduction, values, lanes, walk->width);
+        for (int lane = 0; walk->holes && lane < lanes; lane++) {
+            pad(reduction, values, lane, lane + !unc_takes_part(walk, lane));
+        }
+    }
+    return repeats;
+}
+
+/* Folds any number of values, in an array with room up to the next power of two. */
+static float fold_to_one(const struct reduction *reduction, float *values, int count) {
+    int group = count > 1 ? 2 << (31 - __builtin_clz((unsigned)count - 1)) : 1;
+    pad(reduction, values, count, group);
+    fold(reduction, values, group, group);
+    return values[0];
+}
+
+/* The most repeats of a whole reduction: those of UNC_MOST_ELEMENTS halves. */
+enum { MOST_WHOLE_REPEATS = UNC_MOST_ELEMENTS / 128 };
+
+static float total_of(const struct reduction *reduction) {
+    _Alignas(64) float values[BATCH + UNC_FOLD_SLACK];
+    _Alignas(64) float totals[UNC_MOST_ELEMENTS / BATCH + UNC_FOLD_SLACK];
+    int batches = 0;
+    for (int64_t repeat = 0; repeat < reduction->walk.repeats;) {
+        int repeats = widen(reduction, repeat, BATCH, values);
+        totals[batches++] = fold_to_one(reduction, values, repeats * reduction->walk.width);
+        repeat += repeats;
+    }
+    return batches == 1 ? totals[0] : fold_to_one(reduction, totals, batches);
+}
+
+/* The first lane of a repeat that holds this value, or -1. */
+static int lane_of(const struct reduction *reduction, int64_t repeat, float wanted) {
+    float values[UNC_REPEAT_BYTES / 2];
+    widen(reduction, repeat, reduction->walk.width, values);
+    for (int lane = 0; lane < unc_lanes_in(&reduction->walk, repeat); lane++) {
+        if ((values[lane] == wanted || isnan(values[lane])) &&
+            unc_takes_part(&reduction->walk, lane)) {
+            return lane;
+        }
+    }
+    return -1;
+}
+
+/* Writes a value, its index, or both. The index is an unsigned integer of the element's size. */
+static void put(int type, char *to, uint32_t order, float value, uint64_t index) {
+    size_t size = (size_t)unc_type_bits(type) / 8;
+    if (order != ONLY_INDEX) {
+        unc_convert(type, to + (order == INDEX_VALUE ? size : 0), UNC_F32, &value, 1);
+    }
+    if (order != ONLY_VALUE) {
+        memcpy(to + (order == VALUE_INDEX ? size : 0), &index, size);
+    }
+}
+
+/* The address of a destination that need only be aligned to its element. */
+static char *results_at(const struct unc_instruction *instruction, int64_t count) {
+    int64_t size = unc_size_of(instruction, DST);
+    return unc_ub_span(instruction->call, "dst", instruction->operands[DST].place,
+                       (uint64_t)(count * size), (unsigned)size);
+}
+
+void unc_reduce_all(const struct unc_instruction *instruction) {
+    struct reduction reduction = reduction_of(instruction);
+    if (!find_source(instruction, &reduction, MOST_WHOLE_REPEATS)) {
+        return;
+    }
+    bool indexed = instruction->mode;
+    char *dst = results_at(instruction, indexed ? 2 : 1);
+    unc_tensor(instruction, WORK, "the work tensor", 0);
+
+    float total = total_of(&reduction);
+    int64_t index = -1;
+    for (int64_t repeat = 0; indexed && index < 0; repeat++) {
+        int lane = lane_of(&reduction, repeat, total);
+        index =
+            lane < 0 ? -1 : repeat * reduction.src.repeat_stride * 8 / reduction.src.bits + lane;
+    }
+    put(reduction.type, dst, indexed ? VALUE_INDEX : ONLY_VALUE, total, (uint64_t)index);
+}
+
+/* Writes one repeat's results. A group in which no lane takes part has none. */
+static void put_groups(const struct reduction *reduction, int64_t repeat, int group, char *to,
+                       const float *results) {
+    const struct unc_walk *walk = &reduction->walk;
+    int lanes = unc_lanes_in(walk, repeat);
+    if (!walk->holes) {
+        unc_convert(reduction->type, to, UNC_F32, results, (lanes + group - 1) / group);
+        return;
+    }
+    for (int lane = 0; lane < lanes; lane++) {
+        if (unc_takes_part(walk, lane)) {
+            int index = lane / group;
+            put(reduction->type, to + index * reduction->src.bits / 8, ONLY_VALUE, results[index],
+                0);
+            lane |= group - 1;
+        }
+    }
+}
+
+void unc_reduce_groups(const struct unc_instruction *instruction) {
+    struct reduction reduction = reduction_of(instruction);
+    uint32_t order =
+        (uint32_t)unc_within(instruction, "the ReduceOrder", instruction->mode, 0, ONLY_INDEX);
+    if (!find_source(instruction, &reduction, UNC_MOST_REPEATS)) {
+        return;
+    }
+    const struct unc_walk *walk = &reduction.walk;
+    int groups = instruction->operation == UNCANNY_PAIR_SUM    ? walk->width / 2
+                 : instruction->operation >= UNCANNY_BLOCK_SUM ? UNC_REPEAT_BYTES / UNC_DATA_BLOCK
+                                                               : 1;
+    int group = walk->width / groups;
+    int per_group = order == VALUE_INDEX || order == INDEX_VALUE ? 2 : 1;
+
+    /* In elements. The repeat before the last reaches further only if the stride is 0. */
+    int64_t stride = groups * per_group *
+                     unc_within(instruction, "the repeat stride of dst",
+                                instruction->operands[DST].repeatStride, 0, UNC_MOST_LONG);
+    int64_t extent = (walk->repeats - 1) * stride +
+                     ((stride ? walk->last : walk->lanes) + group - 1) / group * per_group;
+    int64_t size = unc_size_of(instruction, DST);
+    int64_t alignment = groups * size < UNC_DATA_BLOCK ? groups * size : UNC_DATA_BLOCK;
+    char *dst = unc_ub_span(instruction->call, "dst", instruction->operands[DST].place,
+                            (uint64_t)(extent * size), (unsigned)alignment);
+
+    _Alignas(64) float values[BATCH + UNC_FOLD_SLACK];
+    for (int64_t repeat = 0; repeat < walk->repeats;) {
+        int repeats = widen(&reduction, repeat, BATCH, values);
+        fold(&reduction, values, repeats * walk->width, group);
+        for (int i = 0; i < repeats; i++, repeat++) {
+            char *to = dst + repeat * stride * size;
+            if (order == ONLY_VALUE) {
+                put_groups(&reduction, repeat, group, to, values + i * groups);
+            } else {
+                put(reduction.type, to, order, values[i],
+                    (uint64_t)lane_of(&reduction, repeat, values[i]));
+            }
+        }
+    }
+}
+
+void unc_sum_rows(const struct unc_instruction *instruction) {
+    int64_t rows = unc_figure(instruction, 2, "outter", UNC_MOST_ELEMENTS);
+    int64_t length = unc_figure(instruction, 3, "inner", UNC_MOST_ELEMENTS);
+    int64_t count = unc_figure(instruction, 4, "n", length);
+    int64_t size = unc_size_of(instruction, SRC);
+    if (rows == 0 || count == 0) {
+        return;
+    }
+    unc_require_whole_blocks(instruction, "inner", length * size);
+    char *dst = unc_tensor(instruction, DST, "dst", rows * size);
+    char *src = unc_tensor(instruction, SRC, "src", ((rows - 1) * length + count) * size);
+
+    struct reduction reduction = reduction_of(instruction);
+    reduction.walk = unc_walk_counting(count, unc_width_of(reduction.type));
+    for (int64_t row = 0; row < rows; row++) {
+        reduction.src = (struct unc_track){src + row * length * size, (int)(8 * size),
+                                           UNC_DATA_BLOCK, UNC_REPEAT_BYTES, count * size};
+        put(reduction.type, dst + row * size, ONLY_VALUE, total_of(&reduction), 0);
+    }
+}
+
+void unc_cumulative_sum(const struct unc_instruction *instruction) {
+    enum { LAST_ROW = 4 };
+    int64_t rows = unc_figure(instruction, 2, "outter", UNC_MOST_ELEMENTS);
+    int64_t length = unc_figure(instruction, 3, "inner", UNC_MOST_ELEMENTS);
+    int type = instruction->operands[SRC].type;
+    int64_t row_bytes = length * unc_size_of(instruction, SRC);
+    if (rows == 0 || length == 0) {
+        return;
+    }
+    unc_require_whole_blocks(instruction, "inner", row_bytes);
+    char *dst = unc_tensor(instruction, DST, "dst", rows * row_bytes);
+    const char *src = unc_tensor(instruction, SRC, "src", rows * row_bytes);
+    char *last_row = instruction->operands[LAST_ROW].isScalar
+                         ? NULL
+                         : unc_tensor(instruction, LAST_ROW, "lastRow", row_bytes);
+
+    float *sums = unc_scratch(instruction->call, 2 * (uint64_t)length * sizeof *sums);
+    float *terms = sums + length;
+    bool along_row = instruction->mode;
+    for (int64_t row = 0; row < rows; row++) {
+        unc_convert(UNC_F32, along_row || row == 0 ? sums : terms, type, src + row * row_bytes,
+                    length);
+        if (along_row) {
+            for (int64_t i = 1; i < length; i++) {
+                sums[i] += sums[i - 1];
+            }
+        } else if (row > 0) {
+            for (int64_t i = 0; i < length; i++) {
+                sums[i] += terms[i];
+            }
+        }
+        unc_convert(type, dst + row * row_bytes, UNC_F32, sums, length);
+    }
+    if (last_row) {
+        unc_convert(type, last_row, UNC_F32, sums, length);
+    }
+}
