@@ -1,0 +1,125 @@
+"""The charts of a run. The same results give the same bytes, and text stays text in the SVG."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from .cases import ELEMENT_BYTES, parse
+from .libraries import LIBRARIES, PEERS, READY_PEERS
+from .results import Results, Row, mean_lead
+
+# Colours that stay apart for colour-blind readers, each with its own marker as well.
+STYLES = {
+    "uncanny": ("#0072b2", "o"),
+    "onednn": ("#e69f00", "s"),
+    "torch": ("#d55e00", "^"),
+    "ort": ("#009e73", "D"),
+    "compile": ("#cc79a7", "v"),
+    "copy": ("#555555", ""),
+}
+SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "uncanny",
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+def _headline(rows: list[Row], conditions: str) -> Figure:
+    """Every speed as a multiple of the fastest of oneDNN, PyTorch and ONNX Runtime in its case."""
+    figure = Figure(figsize=(8.5, 1.5 + 0.27 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    leads = [row.lead(READY_PEERS) or 0.0 for row in rows]
+    bars = axes.barh(range(len(rows)), leads, 0.7, color=STYLES["uncanny"][0], label="Uncanny")
+    labels = axes.bar_label(
+        bars, [f"{lead:.1f}\N{MULTIPLICATION SIGN}" for lead in leads], padding=6
+    )
+    for label in labels:
+        label.set_fontweight("bold")
+    handles: list[object] = [bars]
+    for name in PEERS:
+        points = [
+            (lead * row.times["uncanny"].median / row.times[name].median, place)
+            for place, (row, lead) in enumerate(zip(rows, leads, strict=True))
+            if name in row.times
+        ]
+        if points:
+            colour, marker = STYLES[name]
+            style: dict[str, Any] = {
+                "color": colour,
+                "markeredgecolor": "white",
+                "markeredgewidth": 0.7,
+            }
+            handles += axes.plot(
+                *zip(*points, strict=True), marker, label=LIBRARIES[name].title, **style
+            )
+    axes.axvline(1, color="#999999", linewidth=0.8, zorder=0)
+    axes.set_yticks(range(len(rows)), [row.case for row in rows])
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.margins(x=0.08)
+    axes.tick_params(axis="y", length=0)
+    axes.set_xlabel("Speed over the fastest of oneDNN, PyTorch and ONNX Runtime")
+    figure.suptitle(
+        f"Geometric mean {mean_lead(rows, READY_PEERS):.1f}\N{MULTIPLICATION SIGN} on {conditions}",
+        fontsize=9,
+    )
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles))
+    return figure
+
+
+def _sweep(rows: list[Row], conditions: str) -> Figure:
+    by_operator: dict[str, dict[int, Row]] = {}
+    for row in rows:
+        if case := parse(row.case):
+            size = case.elements * ELEMENT_BYTES[case.dtype]
+            by_operator.setdefault(f"{case.operator} {case.dtype}", {})[size] = row
+    figure = Figure(figsize=(8.5, 3.8), layout="constrained")
+    (panels,) = figure.subplots(1, len(by_operator), sharey=True, squeeze=False)
+    for axes, (title, sizes) in zip(panels, by_operator.items(), strict=True):
+        for name, (colour, _) in STYLES.items():
+            points = [
+                (size, row.traffic / row.times[name].median / 1000)
+                for size, row in sizes.items()
+                if name in row.times
+            ]
+            if points:
+                line = "--" if name == "copy" else "-"
+                width = 2.4 if name == "uncanny" else 1.2
+                label = LIBRARIES[name].title
+                axes.loglog(
+                    *zip(*points, strict=True), line, color=colour, linewidth=width, label=label
+                )
+        axes.set_xticks([1 << 10, 1 << 15, 1 << 20, 1 << 25, 1 << 30])
+        axes.set_xticklabels(["1 KiB", "32 KiB", "1 MiB", "32 MiB", "1 GiB"])
+        axes.xaxis.set_minor_locator(NullLocator())
+        axes.yaxis.set_minor_locator(NullLocator())
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.grid(color="#e5e5e5")
+        axes.set(title=title, xlabel="Size of the input")
+    panels[0].set_ylabel("GB/s read and written")
+    figure.suptitle(conditions, fontsize=9)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+    return figure
+
+
+def draw(results: Results, folder: Path) -> list[Path]:
+    """Writes the charts that the results allow, and gives their paths."""
+    rows = {name: section.rows for name, section in results.sections.items()}
+    conditions = f"{results.threads} threads of {results.processor}"
+    figures = {}
+    with matplotlib.rc_context(SETTINGS):
+        if compared := [row for row in rows.get("headline", []) if row.lead(READY_PEERS)]:
+            figures[folder / "performance.svg"] = _headline(compared, conditions)
+        if rows.get("sweep"):
+            figures[folder / "sweep.svg"] = _sweep(rows["sweep"], conditions)
+        for path, figure in figures.items():
+            figure.savefig(path, metadata={"Date": None, "Creator": None})
+    return list(figures)

@@ -1,0 +1,70 @@
+"""The limit: a copy that reads and writes as many bytes in all as the case does.
+
+Each thread repeats its own share and never waits for the others, so small sizes pay nothing for
+starting and joining a call.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+
+from ..operands import Array, Operands, huge_pages
+from .base import Form, Library
+
+CACHE_LINE = 64
+
+
+class Adapter(Library):
+    version = ""
+
+    def __init__(self, threads: int) -> None:
+        super().__init__(threads)
+        self._module = ctypes.CDLL("libbench_copy.so")
+        self._module.bench_copy_name.restype = ctypes.c_char_p
+        self._pool = ThreadPoolExecutor(threads)
+
+    def forms(self, operands: Operands) -> Iterator[Form]:
+        size = max(operands.case.traffic // 2 // CACHE_LINE, 1) * CACHE_LINE
+        source = operands.inputs[0].ravel("K").view(np.uint8)
+        target = operands.output.ravel().view(np.uint8)
+        source, target = (
+            a[:size] if a.size >= size else huge_pages(size) for a in (source, target)
+        )
+        source[:] = 1
+        for method in range(self._module.bench_copy_methods()):
+            for threads, note in self.thread_counts(operands.case).items():
+                run = partial(self._run, method, threads, source, target)
+                name = self._module.bench_copy_name(method).decode()
+                yield Form(name + note, run, partial(self._result, run, target))
+
+    def find_error(self, operands: Operands, result: Array) -> str | None:
+        return None if result.all() else "some bytes were not copied"
+
+    @staticmethod
+    def _result(run: partial[None], target: Array) -> Array:
+        target[:] = 0
+        run(1)
+        return target
+
+    def _run(self, method: int, threads: int, source: Array, target: Array, count: int) -> None:
+        lines = source.size // CACHE_LINE
+
+        def copy_share(thread: int) -> None:
+            start, end = (lines * t // threads * CACHE_LINE for t in (thread, thread + 1))
+            self._module.bench_copy(
+                method,
+                ctypes.c_void_p(target.ctypes.data + start),
+                ctypes.c_void_p(source.ctypes.data + start),
+                ctypes.c_size_t(end - start),
+                ctypes.c_int64(count),
+            )
+
+        others = [self._pool.submit(copy_share, thread) for thread in range(1, threads)]
+        copy_share(0)
+        for other in others:
+            other.result()

@@ -1,0 +1,85 @@
+"""A run's results. Tables and charts are made from these alone, so the JSON holds all they show."""
+
+from __future__ import annotations
+
+import json
+import statistics
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Time:
+    """Microseconds for one call: the median, and each round's."""
+
+    median: float
+    rounds: list[float]
+    form: str
+
+
+@dataclass(frozen=True)
+class Row:
+    case: str
+    # The bytes that the case reads and writes.
+    traffic: int
+    times: dict[str, Time]
+
+    def lead(self, over: Iterable[str]) -> float | None:
+        """Uncanny's speed as a multiple of the fastest of those libraries that ran."""
+        times = [self.times[name].median for name in over if name in self.times]
+        return min(times) / self.times["uncanny"].median if times else None
+
+
+def mean_lead(rows: Iterable[Row], over: Iterable[str]) -> float | None:
+    leads = [lead for row in rows if (lead := row.lead(over))]
+    return statistics.geometric_mean(leads) if leads else None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measured value, with the bound that it should keep, if any."""
+
+    label: str
+    value: float
+    unit: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def missed(self) -> bool:
+        low = self.at_least is not None and self.value < self.at_least
+        return low or (self.at_most is not None and self.value > self.at_most)
+
+
+@dataclass
+class Section:
+    rows: list[Row] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+
+
+@dataclass
+class Results:
+    processor: str
+    threads: int
+    huge_pages: str
+    rounds: int
+    turn_seconds: float
+    versions: dict[str, str]
+    omissions: dict[str, str]
+    sections: dict[str, Section]
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self), indent=1) + "\n")
+
+    @staticmethod
+    def load(path: Path) -> Results:
+        saved = json.loads(path.read_text(encoding="utf-8-sig"))
+        sections = {}
+        for name, section in saved.pop("sections").items():
+            rows = [
+                Row(row["case"], row["traffic"], {k: Time(**t) for k, t in row["times"].items()})
+                for row in section["rows"]
+            ]
+            sections[name] = Section(rows, [Figure(**figure) for figure in section["figures"]])
+        return Results(sections=sections, **saved)

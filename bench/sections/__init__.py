@@ -1,0 +1,20 @@
+"""The parts of a run, in order. Each measures its figures and states their targets."""
+
+from collections.abc import Callable
+
+from ..results import Section
+from ..session import Session
+from . import behaviour, peers
+
+SECTIONS: dict[str, Callable[[Session], Section]] = {
+    "headline": peers.headline,
+    "tiny": peers.tiny,
+    "sweep": peers.sweep,
+    "scale": behaviour.scale,
+    "extremes": behaviour.extremes,
+    "transposed": behaviour.transposed,
+    "row": behaviour.huge_row,
+    "memory": behaviour.memory,
+    "sharing": behaviour.sharing,
+    "idle": behaviour.idle,
+}

@@ -1,0 +1,206 @@
+"""Starts the workers and gives them turns. Outside its turn a worker is stopped by the kernel, so
+no library can spin on a core while another is timed."""
+
+from __future__ import annotations
+
+import os
+import signal
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from multiprocessing import Pipe
+from pathlib import Path
+from typing import Any
+
+from .cases import Case
+from .libraries import LIBRARIES
+
+ROOT = Path(__file__).resolve().parent.parent
+# Where a peer allocates its result or a temporary, it gets back memory that is already mapped,
+# on huge pages, and pays for no page faults.
+READY_HEAP = f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={1 << 30}"
+
+
+class BenchError(Exception):
+    """The run cannot go on."""
+
+
+class MissingLibraryError(BenchError):
+    pass
+
+
+def _environment(name: str, build: Path, threads: int) -> dict[str, str]:
+    environment = dict(os.environ, OPENBLAS_NUM_THREADS="1")
+    if threads:
+        environment.update(OMP_NUM_THREADS=str(threads), UNCANNY_THREADS=str(threads))
+    built = LIBRARIES[name].built
+    if not built:
+        # With more threads torch.compile starts helper processes, which would not be stopped.
+        return dict(environment, GLIBC_TUNABLES=READY_HEAP, TORCHINDUCTOR_COMPILE_THREADS="1")
+    path = build / built
+    if not path.exists():
+        raise MissingLibraryError(f"the build has no {built}")
+    if path.is_dir():
+        return dict(environment, PYTHONPATH=str(path.parent))
+    # Loaded first, it gets the C++ runtime that it was built with rather than NumPy's.
+    return dict(environment, LD_LIBRARY_PATH=str(path.parent), LD_PRELOAD=path.name)
+
+
+class Worker:
+    """A library in its own process. With `threads` 0, Uncanny chooses their number."""
+
+    def __init__(self, name: str, build: Path, threads: int) -> None:
+        self.name = name
+        environment = _environment(name, build, threads)
+        self._connection, theirs = Pipe()
+        with theirs:
+            command = [
+                sys.executable,
+                "-m",
+                "bench.worker",
+                str(theirs.fileno()),
+                name,
+                str(threads),
+            ]
+            self._process = subprocess.Popen(
+                command, cwd=ROOT, env=environment, pass_fds=[theirs.fileno()]
+            )
+        self.pid = self._process.pid
+        started, answer = self._receive()
+        if not started:
+            self.close()
+            raise MissingLibraryError(answer)
+        self.version: str = answer[0]
+        self.threads: int = answer[1]
+
+    def send(self, request: str, *arguments: object) -> None:
+        """Starts a method of `worker.Service`."""
+        self._process.send_signal(signal.SIGCONT)
+        self._connection.send((request, arguments))
+
+    def answer(self) -> Any:
+        succeeded, value = self._receive()
+        if not succeeded:
+            raise BenchError(f"{LIBRARIES[self.name].title}: {value}")
+        return value
+
+    def ask(self, request: str, *arguments: object) -> Any:
+        self.send(request, *arguments)
+        return self.answer()
+
+    def _receive(self) -> tuple[bool, Any]:
+        try:
+            succeeded, value = self._connection.recv()
+        except EOFError:
+            title, status = LIBRARIES[self.name].title, self._process.wait()
+            raise BenchError(f"the process of {title} ended with status {status}") from None
+        self._process.send_signal(signal.SIGSTOP)
+        # Returns once all its threads have stopped. A worker that has ended is left for `close`.
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        return succeeded, value
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._connection.close()
+
+
+@dataclass(frozen=True)
+class Timing:
+    form: str
+    # The seconds of one call, in each round.
+    rounds: list[float]
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.rounds)
+
+
+def progress(text: str) -> None:
+    """One line that is overwritten on a terminal, and a log elsewhere."""
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+    elif text:
+        print(text, file=sys.stderr, flush=True)
+
+
+def available_memory() -> int:
+    fields = dict(line.split(":") for line in Path("/proc/meminfo").read_text().splitlines())
+    return int(fields["MemAvailable"].split()[0]) << 10
+
+
+@dataclass
+class Session:
+    build: Path
+    libraries: Sequence[str]
+    patterns: Sequence[str]
+    rounds: int
+    turn_seconds: float
+    threads: int
+
+    def __post_init__(self) -> None:
+        self.versions: dict[str, str] = {}
+        # What was left out, and why.
+        self.omissions: dict[str, str] = {}
+        self._workers: dict[str, Worker] = {}
+        self.uncanny = self._workers["uncanny"] = Worker("uncanny", self.build, self.threads)
+        self.versions["uncanny"] = self.uncanny.version
+        self.threads = self.uncanny.threads
+
+    def workers(self, names: Iterable[str]) -> list[Worker]:
+        """Those of `names` that were selected and are installed, started on first use."""
+        chosen = [name for name in names if name in self.libraries or name == "uncanny"]
+        for name in chosen:
+            title = LIBRARIES[name].title
+            if name not in self._workers and title not in self.omissions:
+                progress(f"starting {title}")
+                try:
+                    self._workers[name] = Worker(name, self.build, self.threads)
+                    self.versions[name] = self._workers[name].version
+                except MissingLibraryError as error:
+                    self.omissions[title] = str(error)
+        return [self._workers[name] for name in chosen if name in self._workers]
+
+    def fits(self, case: Case, copies: int) -> bool:
+        """Whether memory holds that many sets of the case's buffers. Notes it if not."""
+        needed = copies * case.traffic
+        if needed > available_memory():
+            self.omissions[str(case)] = f"it needs {needed / 2**30:.1f} GiB of free memory"
+        return str(case) not in self.omissions
+
+    def race(self, entrants: Sequence[tuple[Worker, Case]]) -> list[Timing | None]:
+        """Times each in interleaved rounds. None stands for a case that a library lacks."""
+        forms = [worker.ask("load", case) for worker, case in entrants]
+        timings = [Timing(form, []) if form else None for form in forms]
+        turns = [
+            (*entrant, timing) for entrant, timing in zip(entrants, timings, strict=True) if timing
+        ]
+        for _ in range(self.rounds):
+            for worker, case, timing in turns:
+                timing.rounds.append(worker.ask("time", case, self.turn_seconds))
+            # So that nobody always goes first.
+            turns = turns[1:] + turns[:1]
+        for worker in {worker for worker, _ in entrants}:
+            worker.ask("unload")
+        return timings
+
+    def compare(self, case: Case, names: Iterable[str]) -> dict[str, Timing]:
+        """One case on several libraries; empty if it does not fit in memory."""
+        workers = self.workers(names)
+        # Two more sets stand for the peers' temporaries.
+        if not self.fits(case, len(workers) + 2):
+            return {}
+        timings = self.race([(worker, case) for worker in workers])
+        return {
+            worker.name: timing for worker, timing in zip(workers, timings, strict=True) if timing
+        }
+
+    def seconds(self, *entrants: tuple[Worker, Case]) -> list[float]:
+        """The time of a call for each, where all of them have a form."""
+        return [timing.seconds for timing in self.race(entrants) if timing]
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.close()

@@ -1,0 +1,169 @@
+"""The process that holds one library. No form is timed before its result has been checked."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import importlib
+import os
+import re
+import resource
+import signal
+import sys
+import time
+import traceback
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from .cases import Case
+from .libraries import LIBRARIES
+from .libraries.base import Form, Library
+from .operands import Operands, make_operands, poison
+
+PR_SET_PDEATHSIG = 1
+TRIAL_SECONDS = 0.004
+TRIALS = 3
+SETTLING_NAPS = 20
+NAP_SECONDS = 0.005
+# The heap of a peer that allocates its result grows for the first few calls. Calls that met page
+# faults are timed again.
+ATTEMPTS = 8
+STRAY_FAULTS = 4
+# A call this long outlasts the waking of threads and flushes the caches by itself.
+LONG_CALL_SECONDS = 0.02
+
+
+@dataclass
+class Loaded:
+    operands: Operands
+    form: Form | None = None
+    # A rough time for one call, which says how many fit in a turn.
+    seconds: float = 0.0
+
+
+def _page_faults() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+
+
+def _time_calls(form: Form, count: int) -> float:
+    for _ in range(ATTEMPTS):
+        faults = _page_faults()
+        start = time.perf_counter()
+        form.run(count)
+        seconds = time.perf_counter() - start
+        if _page_faults() - faults <= STRAY_FAULTS:
+            break
+    return seconds / count
+
+
+def _settle() -> None:
+    """Waits for threads to stop spinning: ONNX Runtime's go on for 50 ms, against the next form."""
+    for _ in range(SETTLING_NAPS):
+        start = time.process_time()
+        time.sleep(NAP_SECONDS)
+        if time.process_time() - start < NAP_SECONDS / 4:
+            return
+
+
+def _try_out(form: Form) -> float:
+    count = 1
+    while (seconds := _time_calls(form, count)) * count < TRIAL_SECONDS:
+        count *= 4
+    trials = 1 if seconds > LONG_CALL_SECONDS else TRIALS
+    return min(seconds, *(_time_calls(form, count) for _ in range(trials)))
+
+
+def _memory_status(field: str) -> int:
+    match = re.search(rf"^{field}:\s*(\d+) kB", Path("/proc/self/status").read_text(), re.MULTILINE)
+    assert match
+    return int(match[1]) << 10
+
+
+class Service:
+    """The requests that a worker answers."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._loaded: dict[Case, Loaded] = {}
+
+    def describe(self) -> tuple[str, int]:
+        return self._library.version, self._library.threads
+
+    def load(self, case: Case) -> str | None:
+        """Makes the buffers and picks the fastest form. Gives its name, or None if it has none."""
+        loaded = self._loaded[case] = Loaded(make_operands(case, self._library.allocate))
+        for form in self._library.forms(loaded.operands):
+            _settle()
+            self._check(form, loaded.operands)
+            seconds = _try_out(form)
+            if loaded.form is None or seconds < loaded.seconds:
+                loaded.form, loaded.seconds = form, seconds
+        return loaded.form.name if loaded.form else None
+
+    def _check(self, form: Form, operands: Operands) -> None:
+        poison(operands)
+        if form.result:
+            result = form.result()
+        else:
+            form.run(1)
+            result = operands.output
+        if error := self._library.find_error(operands, result):
+            raise RuntimeError(f"{operands.case} by {form.name} is wrong: {error}")
+
+    def time(self, case: Case, seconds: float) -> float:
+        """The mean time of a call, over a turn of about `seconds`."""
+        loaded = self._loaded[case]
+        assert loaded.form
+        count = max(1, round(seconds / loaded.seconds))
+        if loaded.seconds < LONG_CALL_SECONDS:
+            loaded.form.run(1 + count // 4)
+        return _time_calls(loaded.form, count)
+
+    def unload(self) -> None:
+        self._loaded.clear()
+        gc.collect()
+
+    def extra_memory(self, case: Case) -> int:
+        """How far the first calls raise the resident peak above the ready buffers, in bytes."""
+        operands = make_operands(case, self._library.allocate)
+        Path("/proc/self/clear_refs").write_text("5")
+        before = _memory_status("VmRSS")
+        for form in self._library.forms(operands):
+            form.run(2)
+        return max(0, _memory_status("VmHWM") - before)
+
+    def idle_load(self, case: Case, seconds: float) -> float:
+        """The cores that the process keeps busy over `seconds`, counted from its last call."""
+        self.time(case, 0)
+        start = time.process_time()
+        time.sleep(seconds)
+        return (time.process_time() - start) / seconds
+
+
+def serve(connection: Connection, name: str, threads: int) -> None:
+    """Sends (True, value) or (False, reason): once on starting, then for each request."""
+    try:
+        module = importlib.import_module(f"{__package__}.libraries.{LIBRARIES[name].module}")
+    except ModuleNotFoundError as error:
+        connection.send((False, f"the Python package {error.name} is not installed"))
+        return
+    service = Service(module.Adapter(threads))
+    # A collection in the middle of a turn would be charged to the library.
+    gc.disable()
+    gc.freeze()
+    connection.send((True, service.describe()))
+    while True:
+        request, arguments = connection.recv()
+        try:
+            connection.send((True, getattr(service, request)(*arguments)))
+        except Exception:
+            connection.send((False, traceback.format_exc()))
+
+
+if __name__ == "__main__":
+    # A stopped process could not notice that the benchmark has gone.
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.environ.pop("LD_PRELOAD", None)
+    serve(Connection(int(sys.argv[1])), sys.argv[2], int(sys.argv[3]))
