@@ -3,6 +3,7 @@
 #define UNCANNY_ASCENDC_INSTRUCTIONS_H
 
 #include "scalar.h"
+#include "unqualified.h"
 #include "vector_elementwise.h"
 #include "vector_math.h"
 #include "vector_move.h"
