@@ -12,7 +12,8 @@ typedef enum {
     UNC_FORMAT,      /* a tensor format is not allowed */
     UNC_RANK,        /* a tensor has the wrong number of axes */
     UNC_SHAPE,       /* a tensor has the wrong extents */
-    UNC_COUNT,       /* an operation has the wrong number of tensors */
+    UNC_INPUTS,      /* an operation has the wrong number of inputs */
+    UNC_OUTPUTS,     /* or of outputs */
     UNC_SIZE,        /* a size overflows, or passes its buffer */
     UNC_LIMIT,       /* an operator's documented size limit is passed */
     UNC_ADDRESS,     /* an address is in the wrong memory, misaligned or shared */

@@ -7,6 +7,7 @@
 #include <uncanny/uncanny.h>
 
 #include "api/aclnn/object.h"
+#include "api/format.h"
 #include "base/handle.h"
 #include "runtime/launch.h"
 
@@ -18,21 +19,11 @@ struct executor {
     struct unc_binding bindings[UNC_PLAN_SLOTS];
 };
 
-/* Formats that are only labels on strided data. */
-static bool is_plain(int format) {
-    return format == ACL_FORMAT_ND || format == ACL_FORMAT_NCHW || format == ACL_FORMAT_NHWC ||
-           format == ACL_FORMAT_HWCN || format == ACL_FORMAT_NDHWC || format == ACL_FORMAT_NCDHW ||
-           format == ACL_FORMAT_NC || format == ACL_FORMAT_NCL;
-}
-
 static unc_status read_tensor(const struct unc_tensor *tensor, struct unc_slot *slot,
                               struct unc_binding *binding) {
     UNC_TRY(unc_view_make(&slot->view, slot->name, tensor->dtype, tensor->rank, tensor->shape,
                           tensor->dense ? NULL : tensor->stride));
-    if (!is_plain(tensor->format)) {
-        return unc_fail(UNC_FORMAT, "%s has format %d; ACL_FORMAT_ND (2) is required", slot->name,
-                        tensor->format);
-    }
+    UNC_TRY(unc_check_format(slot->name, tensor->format, ACL_FORMAT_ND));
     int64_t most = INT64_C(1) << 57; /* elements have at most 16 bytes */
     if (tensor->offset <= -most || tensor->offset >= most) {
         return unc_fail(UNC_SIZE, "%s has offset %" PRId64 ", which overflows; the limit is 2^57",

@@ -1,0 +1,98 @@
+/* ATB's ActivationOperation. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "api/atb/family.h"
+#include "api/format.h"
+#include "ops/elementwise.h"
+
+enum { EVERYWHERE = -1, ERF_MODE = 1, SWIGLU_ALIGNMENT = 32 };
+
+static const struct activation {
+    const char *name;
+    enum unc_map_function function;
+    int feature;
+} activations[] = {
+    {"ACTIVATION_UNDEFINED", UNC_MAP_COUNT, EVERYWHERE},
+    {"ACTIVATION_RELU", UNC_MAP_RELU, UNC_HAS_ALL_ACTIVATIONS},
+    {"ACTIVATION_GELU", UNC_MAP_GELU_TANH, EVERYWHERE},
+    {"ACTIVATION_FAST_GELU", UNC_MAP_FAST_GELU, UNC_HAS_ALL_ACTIVATIONS},
+    {"ACTIVATION_SWISH", UNC_MAP_SWISH, EVERYWHERE},
+    {"ACTIVATION_LOG", UNC_MAP_LOG, UNC_HAS_ALL_ACTIVATIONS},
+    {"ACTIVATION_SWIGLU_FORWARD", UNC_MAP_SWIGLU, EVERYWHERE},
+    {"ACTIVATION_SWIGLU_BACKWARD", UNC_MAP_SWIGLU_GRAD, UNC_HAS_SWIGLU_BACKWARD},
+    {"ACTIVATION_SIGMOID", UNC_MAP_SIGMOID, EVERYWHERE},
+    {"ACTIVATION_FASTER_GELU_FORWARD", UNC_MAP_FAST_GELU, UNC_HAS_ALL_ACTIVATIONS},
+};
+
+static bool splits(enum unc_map_function function) {
+    return function == UNC_MAP_SWIGLU || function == UNC_MAP_SWIGLU_GRAD;
+}
+
+static unc_status read_param(struct unc_atb_param *param, const void *given) {
+    enum { TYPES = sizeof activations / sizeof *activations };
+    const struct uncannyAtbActivation *user = given;
+    if (user->activationType < 1 || user->activationType >= TYPES) {
+        return unc_fail(UNC_INVALID, "activationType is %d; 1 (%s) to %d (%s) are allowed",
+                        user->activationType, activations[1].name, TYPES - 1,
+                        activations[TYPES - 1].name);
+    }
+    const struct activation *activation = &activations[user->activationType];
+    enum unc_map_function function = activation->function;
+    if (user->dim != -1) {
+        return unc_fail(UNC_INVALID, "dim is %d; only -1 is allowed, as %s splits %s", user->dim,
+                        activation->name, splits(function) ? "the last axis alone" : "no axis");
+    }
+    if (function == UNC_MAP_GELU_TANH && (user->geluMode < 0 || user->geluMode > ERF_MODE)) {
+        return unc_fail(UNC_INVALID, "geluMode is %d; TANH_MODE (0) and NONE_MODE (1) are allowed",
+                        user->geluMode);
+    }
+    if (function == UNC_MAP_SWISH && !isfinite(user->scale)) {
+        return unc_fail(UNC_INVALID, "scale is %g; it must be finite", user->scale);
+    }
+    if (activation->feature != EVERYWHERE) {
+        UNC_TRY(unc_chip_require(param->chip, activation->feature, activation->name));
+    }
+    bool erf = function == UNC_MAP_GELU_TANH && user->geluMode == ERF_MODE;
+    param->type_name = activation->name;
+    param->inputs = function == UNC_MAP_SWIGLU_GRAD ? 2 : 1;
+    param->activation.function = erf ? UNC_MAP_GELU_ERF : function;
+    param->activation.scale = function == UNC_MAP_SWISH ? user->scale : 1;
+    return UNC_OK;
+}
+
+static unc_status infer(const struct unc_atb_param *param, const struct unc_slot *inputs,
+                        const struct uncannyAtbDesc *descs, struct uncannyAtbDesc *output) {
+    enum unc_map_function function = param->activation.function;
+    /* The order of the elements matters only where an axis is split. */
+    for (int i = 0; i < param->inputs; i++) {
+        if (splits(function) || descs[i].format != ACL_FORMAT_FRACTAL_NZ) {
+            UNC_TRY(unc_check_format(inputs[i].name, descs[i].format, ACL_FORMAT_ND));
+        }
+    }
+    if (function != UNC_MAP_SWIGLU) {
+        return UNC_OK;
+    }
+    int64_t last = descs[0].dims[descs[0].dimNum - 1];
+    if (last % SWIGLU_ALIGNMENT != 0 && !unc_chip_has(param->chip, UNC_HAS_UNALIGNED_SWIGLU)) {
+        return unc_fail(UNC_SHAPE,
+                        "%s has a last axis of %" PRId64 "; on %s it must be a multiple of %d",
+                        inputs[0].name, last, param->chip->name, SWIGLU_ALIGNMENT);
+    }
+    return unc_swiglu_shape(&inputs[0], -1, output->dims);
+}
+
+static unc_status make_plan(const struct unc_atb_param *param, const struct unc_slot *slots,
+                            struct unc_plan **plan) {
+    switch (param->activation.function) {
+    case UNC_MAP_SWIGLU:
+        return unc_op_swiglu(plan, slots, -1);
+    case UNC_MAP_SWIGLU_GRAD:
+        return unc_op_swiglu_grad(plan, slots, -1);
+    default:
+        return unc_op_activation(plan, slots, param->activation.function, param->activation.scale);
+    }
+}
+
+const struct unc_atb_family unc_atb_activation = {"ActivationOperation", read_param, infer,
+                                                  make_plan};

@@ -1,0 +1,72 @@
+#include "api/atb/registry.h"
+
+#include <pthread.h>
+#include <search.h>
+
+#include <uncanny/atb_core.h>
+
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static void *tree;
+
+void unc_atb_lock(void) {
+    pthread_mutex_lock(&lock);
+}
+
+void unc_atb_unlock(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(unc_atb_lock, unc_atb_unlock, unc_atb_unlock);
+}
+
+static int compare(const void *a, const void *b) {
+    uintptr_t first = (uintptr_t)((const struct unc_atb_object *)a)->address;
+    uintptr_t second = (uintptr_t)((const struct unc_atb_object *)b)->address;
+    return (first > second) - (first < second);
+}
+
+static struct unc_atb_object *object_at(const void *address) {
+    struct unc_atb_object **node =
+        tfind(&(struct unc_atb_object){.address = address}, &tree, compare);
+    return node ? *node : NULL;
+}
+
+static void forget(const void *address) {
+    struct unc_atb_object *object = object_at(address);
+    if (object) {
+        tdelete(object, &tree, compare);
+        object->release(object);
+    }
+}
+
+unc_status unc_atb_add(struct unc_atb_object *object) {
+    forget(object->address); /* an object whose memory was reused without its destructor */
+    if (tsearch(object, &tree, compare)) {
+        return UNC_OK;
+    }
+    object->release(object);
+    return unc_fail(UNC_NO_MEMORY, "the host has no memory for another object");
+}
+
+void *unc_atb_find(const void *address, enum unc_atb_sort sort) {
+    struct unc_atb_object *object = object_at(address);
+    if (object && object->sort == sort) {
+        return object;
+    }
+    const char *name = sort == UNC_ATB_IS_CONTEXT ? "context" : "operation";
+    const char *maker = sort == UNC_ATB_IS_CONTEXT ? "CreateContext" : "CreateOperation";
+    if (address) {
+        unc_explain("%s is %p, which was destroyed or never made by %s; a live one is required",
+                    name, address, maker);
+    } else {
+        unc_explain("%s is null; one from %s is required", name, maker);
+    }
+    return NULL;
+}
+
+void uncannyAtbRemove(const void *object) {
+    unc_atb_lock();
+    forget(object);
+    unc_atb_unlock();
+}
