@@ -1,0 +1,17 @@
+name: CI
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    # Debian, because the Arm tests install arm64 packages beside the host's, and the linters'
+    # verdicts depend on their version. The thread sanitizer needs to fix the address layout.
+    container:
+      image: debian:12
+      options: --security-opt seccomp=unconfined
+    timeout-minutes: 30
+    steps:
+      - run: apt-get update -q && apt-get install -qy git ca-certificates
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$PWD" && .ci/run

@@ -1,0 +1,69 @@
+# A thin front to CMake. Each target installs what it needs, if that is missing.
+
+JOBS ?= $(shell nproc)
+VENV := $(or $(UNCANNY_VENV),$(CURDIR)/build/venv)
+
+# $(call build,FOLDER,OPTIONS) and $(call run_ctest,FOLDER,OPTIONS,LAUNCHER)
+build = cmake -S . -B $(1) $(2) $(CMAKE_ARGS) && cmake --build $(1) --parallel $(JOBS)
+run_ctest = cd $(1) && $(3) ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(2)
+WITH_PYTHON = -DUNCANNY_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/bin/python" \
+              -DUNCANNY_BENCH=ON -DCMAKE_PREFIX_PATH="$(VENV)"
+CHECKED = -DUNCANNY_TESTS=ON -DCMAKE_BUILD_TYPE=Checked -DCMAKE_C_FLAGS_CHECKED="-O1 -g1" \
+          -DCMAKE_CXX_FLAGS_CHECKED="-O1 -g1"
+
+.PHONY: sdk demo test test-build test-address test-thread test-arm bench accuracy clean
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+sdk:
+	scripts/install-packages.sh build
+	$(call build,build)
+	cmake --install build --prefix "$(CURDIR)/build/sdk" >/dev/null
+	@echo "The SDK is in build/sdk. Select it with:"
+	@echo "  source build/sdk/ascend-toolkit/set_env.sh && source build/sdk/nnal/atb/set_env.sh"
+
+demo: sdk
+	examples/demo.sh build/sdk build/demo
+
+test-build:
+	scripts/install-packages.sh test
+	scripts/python-env.sh test
+	$(call build,build,-DUNCANNY_TESTS=ON -DUNCANNY_EXAMPLES=ON $(WITH_PYTHON))
+
+test: test-build
+	$(call run_ctest,build)
+	"$(VENV)/bin/pytest" -v
+
+# The portable vectors get the 16 lanes of AVX-512 here, for machines that lack it.
+test-address:
+	scripts/install-packages.sh test
+	$(call build,build/address,$(CHECKED) -DUNCANNY_SANITIZE="address$(comma)undefined" \
+	    -DUNCANNY_PORTABLE_LANES=16)
+	$(call run_ctest,build/address)
+
+# The sanitizer of GCC 12 cannot start under the wide address randomisation of new kernels.
+test-thread:
+	scripts/install-packages.sh test
+	$(call build,build/thread,$(CHECKED) -DUNCANNY_SANITIZE=thread)
+	$(call run_ctest,build/thread,,setarch -R)
+
+test-arm:
+	scripts/install-packages.sh arm
+	$(call build,build/arm,-DUNCANNY_TESTS=ON -DCMAKE_TOOLCHAIN_FILE=cmake/Arm.cmake)
+	$(call run_ctest,build/arm)
+
+bench:
+	scripts/install-packages.sh bench
+	scripts/python-env.sh bench
+	$(call build,build,$(WITH_PYTHON))
+	"$(VENV)/bin/python" -m bench --build build $(ARGS)
+
+accuracy:
+	scripts/install-packages.sh build
+	$(call build,build,-DUNCANNY_BENCH=ON)
+	cmake --build build --target accuracy
+
+clean:
+	rm -rf build
+
+comma := ,
