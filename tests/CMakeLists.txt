@@ -9,6 +9,8 @@ endif()
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PRIVATE
+  TEST_QUICK=$<OR:$<BOOL:${UNCANNY_SANITIZE}>,$<BOOL:${CMAKE_CROSSCOMPILING}>>)
 target_link_libraries(test_support PUBLIC uncanny "${CMOCKA_LIBRARY}" Threads::Threads m)
 
 # uncanny_test(NAME [EACH_ISA] SOURCES...) builds a cmocka program. With EACH_ISA it runs once on

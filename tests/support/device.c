@@ -84,6 +84,10 @@ bool huge_tests_wanted(void) {
     return value && strcmp(value, "1") == 0;
 }
 
+bool quick_tests(void) {
+    return TEST_QUICK;
+}
+
 /* The SplitMix64 generator. */
 uint64_t random_bits(uint64_t *state) {
     uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);

@@ -47,6 +47,10 @@ aclTensor *tensor_new(aclDataType type, int rank, const int64_t *shape, const in
 /* Whether UNCANNY_TEST_HUGE=1 asks for the tests that need many gigabytes. */
 bool huge_tests_wanted(void);
 
+/* Whether this build is many times slower than usual, under a sanitizer or an emulator. Tests then
+ * take fewer samples of the same ground. */
+bool quick_tests(void);
+
 /* A seeded stream of random numbers: 64 bits, and a whole number in [0, bound). */
 uint64_t random_bits(uint64_t *state);
 int64_t random_below(uint64_t *state, int64_t bound);
