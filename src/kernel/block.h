@@ -8,6 +8,7 @@
 
 #include "kernel/kernel.h"
 #include "kernel/operand.h"
+#include "kernel/stream.h"
 #include "pool/fibre.h"
 
 enum {
@@ -85,6 +86,8 @@ struct unc_core {
     bool hangs;    /* the fault that is stopping it would hang the chip */
     uint64_t extent_count;
     struct unc_extent extents[UNC_KNOWN_EXTENTS]; /* allocations that this launch has looked up */
+    struct unc_forecast forecast;                 /* from the copies in since the last one out */
+    uintptr_t last_input[UNC_INPUTS];             /* where those copies read */
     uint8_t next_record;
     char *memory[UNC_MEMORY_COUNT];
     void *scratch;

@@ -56,6 +56,41 @@ static void pad(char *burst, uint64_t padded, const struct uncannyCopy *copy) {
     fill(burst + end, padded - end, element, element_bytes);
 }
 
+/* A launch is taken to outrun the cache once its allocations do, and its blocks, if all are like
+ * this one, have moved an eighth of that. Allocations alone would mislead, since frameworks carve
+ * small tensors from large ones. The flag only chooses a speed, so it orders nothing. */
+static bool outruns_cache(const struct unc_core *core) {
+    struct unc_run *run = core->run;
+    if (atomic_load_explicit(&run->streams, memory_order_relaxed)) {
+        return true;
+    }
+    if (!unc_cpu_streams(8 * (int64_t)core->block.moved * run->units)) {
+        return false;
+    }
+    size_t allocated = 0;
+    for (uint64_t i = 0; i < core->extent_count && i < UNC_KNOWN_EXTENTS; i++) {
+        allocated += core->extents[i].size;
+    }
+    if (!unc_cpu_streams((int64_t)allocated)) {
+        return false;
+    }
+    atomic_store_explicit(&run->streams, true, memory_order_relaxed);
+    return true;
+}
+
+/* A loop over tiles reads its inputs in the same order each turn, and moves each by a fixed step.
+ * Notes where this input's next tile is, and gives the one after. */
+static uintptr_t foresee(struct unc_core *core, uintptr_t address) {
+    int input = core->forecast.inputs;
+    if (input == UNC_INPUTS) {
+        return address;
+    }
+    uintptr_t step = address - core->last_input[input];
+    core->last_input[input] = address;
+    core->forecast.next[core->forecast.inputs++] = address + step;
+    return address + 2 * step;
+}
+
 void uncannyCopyIn(const struct uncannyCall *call, struct uncannyLocal target,
                    struct uncannyGlobal source, const struct uncannyCopy *copy) {
     struct unc_core *core = unc_core(call);
@@ -74,11 +109,17 @@ void uncannyCopyIn(const struct uncannyCall *call, struct uncannyLocal target,
     check_global(core, call, "src", source, span(copy, copy->bytes, copy->source_gap),
                  copy->element, UNC_READ);
     unc_note_read(core, call, source.data);
+    bool streams = copy->bursts == 1 && copy->bytes >= STREAM_BURST && outruns_cache(core);
     core->block.moved += copy->bursts * copy->bytes;
     for (uint32_t burst = 0; burst < copy->bursts; burst++) {
         char *start = to + burst * (padded + copy->target_gap);
-        memcpy(start + copy->left, source.data + burst * (copy->bytes + copy->source_gap),
-               copy->bytes);
+        const char *from = source.data + burst * (copy->bytes + copy->source_gap);
+        if (streams) {
+            UNC_ISA_PICK(core->unit.isa, unc_streamer)
+                ->read(start + copy->left, from, copy->bytes, foresee(core, (uintptr_t)from));
+        } else {
+            memcpy(start + copy->left, from, copy->bytes);
+        }
         if (padded != copy->bytes) {
             pad(start, padded, copy);
         }
@@ -90,20 +131,6 @@ void unc_core_fence(struct unc_core *core) {
         UNC_ISA_PICK(core->unit.isa, unc_streamer)->fence();
         core->unfenced = false;
     }
-}
-
-/* A launch outruns the cache if all its blocks move as much as this one already has. The flag only
- * chooses a speed, so it orders nothing. */
-static bool outruns_cache(const struct unc_core *core) {
-    struct unc_run *run = core->run;
-    if (atomic_load_explicit(&run->streams, memory_order_relaxed)) {
-        return true;
-    }
-    if (!unc_cpu_streams((int64_t)core->block.moved * run->units)) {
-        return false;
-    }
-    atomic_store_explicit(&run->streams, true, memory_order_relaxed);
-    return true;
 }
 
 void uncannyCopyOut(const struct uncannyCall *call, struct uncannyGlobal target,
@@ -132,10 +159,12 @@ void uncannyCopyOut(const struct uncannyCall *call, struct uncannyGlobal target,
         if (atomic) {
             unc_atomic_combine(atomic, core->block.atomic_type, to, start, copy->bytes / element);
         } else if (streams) {
-            UNC_ISA_PICK(core->unit.isa, unc_streamer)->copy(to, start, copy->bytes);
+            UNC_ISA_PICK(core->unit.isa, unc_streamer)
+                ->write(to, start, copy->bytes, &core->forecast);
         } else {
             memcpy(to, start, copy->bytes);
         }
+        core->forecast.inputs = 0;
     }
 }
 

@@ -38,8 +38,7 @@ void unc_global_check(struct unc_core *core, const struct uncannyCall *call, con
         return;
     }
     if (!place.origin) {
-        unc_fault(call, "%s is null: SetGlobalBuffer was not called, or the pointer is null",
-                  name);
+        unc_fault(call, "%s is null: SetGlobalBuffer was not called, or the pointer is null", name);
     }
     const struct unc_extent *extent = look_up(core, place.origin);
     extent = extent ? extent : look_up(core, place.data);
@@ -63,14 +62,18 @@ void unc_global_check(struct unc_core *core, const struct uncannyCall *call, con
     }
 }
 
-char *unc_global_span(const struct uncannyCall *call, const char *name, struct uncannyGlobal place,
-                      uint64_t bytes, bool write) {
-    struct unc_core *core = unc_core(call);
+static char *checked(struct unc_core *core, const struct uncannyCall *call, const char *name,
+                     struct uncannyGlobal place, uint64_t bytes, bool write) {
     unc_global_check(core, call, name, place, bytes, write ? UNC_WRITE : UNC_READ);
     if (write) {
         unc_core_fence(core);
     }
     return place.data;
+}
+
+char *unc_global_span(const struct uncannyCall *call, const char *name, struct uncannyGlobal place,
+                      uint64_t bytes, bool write) {
+    return checked(unc_core(call), call, name, place, bytes, write);
 }
 
 /* A turn of a polling loop comes back to one address, by way of the same others as the last. */
@@ -97,8 +100,9 @@ void unc_note_read(struct unc_core *core, const struct uncannyCall *call, const 
 
 void *uncannyGlobalAt(const struct uncannyCall *call, struct uncannyGlobal place, size_t bytes,
                       bool write) {
+    struct unc_core *core = unc_core(call); /* once: a pause may move the block to another thread */
     if (!write) {
-        unc_note_read(unc_core(call), call, place.data);
+        unc_note_read(core, call, place.data);
     }
-    return unc_global_span(call, "the tensor", place, bytes, write);
+    return checked(core, call, "the tensor", place, bytes, write);
 }

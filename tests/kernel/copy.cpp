@@ -151,24 +151,32 @@ static void unspecified_padding_is_not_a_number(void **) {
     assert_true(y.read()[2] == 2 && std::isnan(y.read()[3]) && std::isnan(y.read()[7]));
 }
 
-/* So many blocks that the launch seems to outrun any cache, though few of them copy. */
+/* So many blocks, and so large an allocation, that the launch seems to outrun any cache. */
 static void streamed_copies_are_exact_at_any_alignment(void **) {
     enum { TILE = 65536, COPIERS = 70 };
     uint64_t seed = 3;
-    Bytes input = random_bytes(&seed, TILE), expected(TILE * COPIERS, POISON);
+    Bytes input = random_bytes(&seed, TILE), expected(1024 * COPIERS, POISON);
     Device<uint8_t> x(input), y(expected.size());
+    void *untouched = nullptr;
+    assert_ok(aclrtMalloc(&untouched, 512 << 20, ACL_MEM_MALLOC_NORMAL_ONLY));
     assert_ok(run(30000, [&] {
         if (auto block = static_cast<uint32_t>(GetBlockIdx()); block < COPIERS) {
+            GlobalTensor<uint8_t> large;
+            large.SetGlobalBuffer(static_cast<uint8_t *>(untouched));
+            large.GetValue(0);
             TPipe pipe;
             LocalTensor<uint8_t> tile = local<uint8_t>(pipe, TILE);
             DataCopy(tile, x, TILE);
-            DataCopyPad(y[block * TILE + block], tile, {1, 300 + 3 * block, 0, 0, 0});
+            DataCopyExtParams ragged(1, 300 + 3 * block, 0, 0, 0);
+            DataCopyPad(tile, x[5UL * block], ragged, {true, 32, 0, 0});
+            DataCopyPad(y[1025UL * block], tile[32], ragged);
         }
     }));
     for (size_t block = 0; block < COPIERS; block++) {
-        memcpy(&expected[block * TILE + block], input.data(), 300 + 3 * block);
+        memcpy(&expected[1025 * block], &input[5 * block], 300 + 3 * block);
     }
     assert_same(y.read(), expected);
+    assert_ok(aclrtFree(untouched));
 }
 
 /* Small whole numbers, so that every type holds each partial result exactly. */
