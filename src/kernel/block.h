@@ -87,7 +87,7 @@ struct unc_core {
     uint64_t extent_count;
     struct unc_extent extents[UNC_KNOWN_EXTENTS]; /* allocations that this launch has looked up */
     struct unc_forecast forecast;                 /* from the copies in since the last one out */
-    uintptr_t last_input[UNC_INPUTS];             /* where those copies read */
+    uintptr_t last_input[UNC_FORECASTS];          /* where those copies read */
     uint8_t next_record;
     char *memory[UNC_MEMORY_COUNT];
     void *scratch;

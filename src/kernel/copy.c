@@ -82,7 +82,7 @@ static bool outruns_cache(const struct unc_core *core) {
  * Notes where this input's next tile is, and gives the one after. */
 static uintptr_t foresee(struct unc_core *core, uintptr_t address) {
     int input = core->forecast.inputs;
-    if (input == UNC_INPUTS) {
+    if (input == UNC_FORECASTS) {
         return address;
     }
     uintptr_t step = address - core->last_input[input];

@@ -7,12 +7,12 @@
 
 #include "base/isa.h"
 
-enum { UNC_INPUTS = 4 };
+enum { UNC_FORECASTS = 4 };
 
 /* Where the next tile of each input is expected. A wrong guess costs only time. */
 struct unc_forecast {
     int inputs;
-    uintptr_t next[UNC_INPUTS];
+    uintptr_t next[UNC_FORECASTS];
 };
 
 struct unc_streamer {
