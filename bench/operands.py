@@ -118,6 +118,7 @@ def reference(operator: str, x: Array, *others: Array) -> Array:
         "GeluTanh": lambda: x * _sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)),
         "GeluErf": lambda: x * np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2,
         "ReLU": lambda: np.maximum(x, 0),
+        "ReLUKernel": lambda: np.maximum(x, 0),
         "Sigmoid": lambda: _sigmoid(x),
     }
     return formulas[operator]()

@@ -8,6 +8,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from multiprocessing import Pipe
@@ -18,6 +19,7 @@ from .cases import Case
 from .libraries import LIBRARIES
 
 ROOT = Path(__file__).resolve().parent.parent
+STOP_POLL_SECONDS = 1e-4
 # Where a peer allocates its result or a temporary, it gets back memory that is already mapped,
 # on huge pages, and pays for no page faults.
 READY_HEAP = f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={1 << 30}"
@@ -96,10 +98,14 @@ class Worker:
         except EOFError:
             title, status = LIBRARIES[self.name].title, self._process.wait()
             raise BenchError(f"the process of {title} ended with status {status}") from None
-        self._process.send_signal(signal.SIGSTOP)
-        # Returns once all its threads have stopped. A worker that has ended is left for `close`.
-        os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        self._stop()
         return succeeded, value
+
+    def _stop(self) -> None:
+        """Returns once all its threads have stopped. It asks again, as a shell's `fg` undoes it."""
+        while not os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT | os.WNOHANG):
+            os.kill(self.pid, signal.SIGSTOP)
+            time.sleep(STOP_POLL_SECONDS)
 
     def close(self) -> None:
         self._process.kill()

@@ -6,8 +6,6 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include <acl/acl.h>
 #include <aclnnop/aclnn_fast_gelu.h>
@@ -17,9 +15,11 @@
 #include <aclnnop/aclnn_sigmoid.h>
 #include <aclnnop/aclnn_swi_glu.h>
 #include <aclnnop/aclnn_swi_glu_grad.h>
+#include <atb/atb_infer.h>
 #include <uncanny/uncanny.h>
 
 #include "bench.h"
+#include "kernel.h"
 
 struct bench_call {
     const char *description;
@@ -30,6 +30,7 @@ struct bench_call {
 namespace {
 
 aclrtStream stream;
+atb::Context *context;
 
 constexpr std::array<aclDataType, 3> types = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
 
@@ -94,12 +95,63 @@ bench_call *create_aclnn(const std::string &name, const bench_matrix *operands, 
     return nullptr;
 }
 
+atb::Tensor make_atb_tensor(const bench_matrix &matrix) {
+    atb::Tensor tensor;
+    tensor.desc = {types.at(matrix.type), ACL_FORMAT_ND, {{matrix.shape[0], matrix.shape[1]}, 2}};
+    tensor.deviceData = matrix.data;
+    tensor.dataSize = atb::Utils::GetTensorSize(tensor);
+    return tensor;
+}
+
+bench_call *create_atb(const std::string &name, const bench_matrix *operands, int count) {
+    using namespace atb::infer;
+    const std::map<std::string, ActivationType> activations = {
+        {"FasterGelu", ACTIVATION_FASTER_GELU_FORWARD},
+        {"GeluTanh", ACTIVATION_GELU},
+        {"GeluErf", ACTIVATION_GELU},
+        {"ReLU", ACTIVATION_RELU},
+        {"Sigmoid", ACTIVATION_SIGMOID},
+        {"SwiGLU", ACTIVATION_SWIGLU_FORWARD},
+        {"SwiGLUBackward", ACTIVATION_SWIGLU_BACKWARD},
+    };
+    ActivationParam param;
+    param.activationType = activations.at(name);
+    param.geluMode = name == "GeluErf" ? ActivationParam::NONE_MODE : ActivationParam::TANH_MODE;
+    atb::Operation *created = nullptr;
+    if (atb::CreateOperation(param, &created)) {
+        return nullptr;
+    }
+    const std::shared_ptr<atb::Operation> operation(created, atb::DestroyOperation);
+
+    atb::VariantPack pack;
+    // ATB takes the gradient before x.
+    for (int i = count - 2; i >= 0; i--) {
+        pack.inTensors.push_back(make_atb_tensor(operands[i]));
+    }
+    pack.outTensors.push_back(make_atb_tensor(operands[count - 1]));
+    auto launch = [=] {
+        uint64_t workspace_size = 0;
+        const int status = operation->Setup(pack, workspace_size, context);
+        return status ? status : operation->Execute(pack, nullptr, workspace_size, context);
+    };
+    return new bench_call{"ATB: Setup, Execute, synchronise", launch};
+}
+
+bench_call *create_kernel(const bench_matrix &x, const bench_matrix &out) {
+    auto launch = [=] {
+        launch_relu(x.data, out.data, x.shape[0] * x.shape[1], stream);
+        return 0;
+    };
+    return new bench_call{"Ascend C: launch, synchronise", launch};
+}
+
 } // namespace
 
 const char *bench_start() {
     static std::string version;
     const char *isa = nullptr;
     if (aclInit(nullptr) || aclrtSetDevice(0) || aclrtCreateStream(&stream) ||
+        atb::CreateContext(&context) || context->SetExecuteStream(stream) ||
         uncannyGetSetting("isa", &isa)) {
         return nullptr;
     }
@@ -122,7 +174,13 @@ extern "C" void bench_free(void *memory) {
 }
 
 bench_call *bench_create(const char *name, const bench_matrix *operands, int count) {
-    return create_aclnn(name, operands, count);
+    const bench_matrix &x = operands[0];
+    if (std::string(name) == "ReLUKernel") {
+        return create_kernel(x, operands[1]);
+    }
+    const bool dense = x.strides[0] == x.shape[1] && x.strides[1] == 1;
+    return dense && std::string(name) != "LayerNorm" ? create_atb(name, operands, count)
+                                                     : create_aclnn(name, operands, count);
 }
 
 const char *bench_describe(const bench_call *call) {

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..results import Section
 from ..session import Session
-from . import behaviour, peers
+from . import behaviour, kernels, peers
 
 SECTIONS: dict[str, Callable[[Session], Section]] = {
     "headline": peers.headline,
@@ -17,4 +17,5 @@ SECTIONS: dict[str, Callable[[Session], Section]] = {
     "memory": behaviour.memory,
     "sharing": behaviour.sharing,
     "idle": behaviour.idle,
+    "kernels": kernels.kernels,
 }

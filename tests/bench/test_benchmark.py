@@ -48,7 +48,7 @@ def results(**sections):
 
 def test_a_run_checks_every_operator_and_saves_what_it_prints(bench, tmp_path):
     names = [f"{operator} f16 3x34" for operator in OPERATORS]
-    names += ["LayerNorm bf16 5x18 transposed", "SwiGLU f32 5x18 nan transposed"]
+    names += [f"{operator} f32 5x18 nan transposed" for operator in OPERATORS]
     printed = bench("-s", "headline", "-l", "copy", "--threads", 2, "-c", *names).stdout
 
     saved = json.loads((tmp_path / "results.json").read_text())
