@@ -1,7 +1,6 @@
-/* Finds rows and elements in strided operands, and moves them to and from dense buffers. */
+/* Finds rows and elements in strided operands. */
 #include <stdlib.h>
 
-#include "cpu/cpu.h"
 #include "cpu/norm/norm.h"
 
 bool unc_norm_is_dense(const struct unc_norm_job *job, int operand) {
@@ -49,47 +48,4 @@ struct unc_norm_run unc_norm_run_at(const struct unc_norm_job *job, int64_t firs
         run.at[UNC_NORM_RSTD] += offset_in(rows, 3, first) * unc_dtype_size(job->norm->rstd_type);
     }
     return run;
-}
-
-/* Appends to `box` the axes of the largest box of a row's elements that starts at `first` and has
- * at most `limit` of them. Operand `side` of the box is the strided one. Gives the box's count. */
-static int64_t add_box(struct unc_space *box, int side, const struct unc_space *row, int operand,
-                       int64_t first, int64_t limit) {
-    int64_t count = 1;
-    for (int axis = row->rank - 1; axis >= 0; axis--) {
-        int64_t left = row->shape[axis] - first / count % row->shape[axis];
-        int64_t taken = unc_norm_min(left, limit / count);
-        box->shape[box->rank] = taken;
-        box->stride[side][box->rank] = row->stride[operand][axis];
-        box->stride[!side][box->rank++] = count;
-        count *= taken;
-        if (taken < row->shape[axis]) {
-            break;
-        }
-    }
-    return count;
-}
-
-void unc_norm_copy(const struct unc_norm_job *job, const struct unc_norm_run *run, int operand,
-                   int64_t first, int64_t length, char *buffer, int64_t pitch) {
-    bool shared = operand == UNC_NORM_WEIGHT || operand == UNC_NORM_BIAS;
-    unc_dtype type = shared ? job->norm->weight_type : job->norm->type;
-    int size = unc_dtype_size(type);
-    int side = operand != UNC_NORM_Y;
-    for (int64_t done = 0; done < length;) {
-        struct unc_map copy = {
-            .function = UNC_MAP_COPY, .out_type = type, .in_type = type, .space.operands = 2};
-        struct unc_space *box = &copy.space;
-        if (!shared && run->count > 1) {
-            box->shape[0] = run->count;
-            box->stride[side][0] = run->step[operand] / size;
-            box->stride[!side][box->rank++] = pitch / size;
-        }
-        void *data[UNC_PRIM_OPERANDS] = {NULL};
-        data[side] = run->at[operand] + unc_norm_offset(job, operand, first + done) * size;
-        data[!side] = buffer + done * size;
-        done += add_box(box, side, &job->norm->row, operand, first + done, length - done);
-        unc_space_simplify(box);
-        unc_cpu_map(&copy, data);
-    }
 }

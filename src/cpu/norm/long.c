@@ -16,10 +16,6 @@ enum {
     BANDS_PER_THREAD = 4     /* with fewer, threads would end far apart */
 };
 
-struct moments {
-    double sum, squares;
-};
-
 struct plan {
     const struct unc_norm_job *job;
     int64_t part_length, parts, tile_length;
@@ -33,10 +29,11 @@ struct plan {
 struct band {
     const struct plan *plan;
     struct unc_norm_run run;
-    char *memory;            /* of the first worker on this band */
-    struct moments *moments; /* for each part, for each row */
+    char *memory;                     /* of the first worker on this band */
+    struct unc_norm_moments *moments; /* for each part, for each row */
     const struct unc_norm_batch *batch;
-    uint64_t precise; /* the rows to measure precisely; 0 for a sweep over them all */
+    uint64_t again; /* the rows to measure again; 0 for a sweep over them all */
+    bool precise;
 };
 
 /* Points `tile` at elements from `first` on, in the operand itself or else in `buffer`. */
@@ -71,33 +68,33 @@ static void measure_part(void *context, int worker, int64_t part) {
                                        .measured = &batch};
         open_operand(band, &sweep.in, UNC_NORM_X, first, sweep.length,
                      band->memory + worker * plan->worker_bytes);
-        if (!band->precise) {
+        if (!band->again) {
             job->kernels->sweep(job, &sweep);
         }
-        for (uint64_t mask = band->precise; mask; mask &= mask - 1) {
+        for (uint64_t mask = band->again; mask; mask &= mask - 1) {
             int row = __builtin_ctzll(mask);
             batch.pivot[row] = band->batch->pivot[row];
             job->kernels->remeasure(job, sweep.in.at[UNC_NORM_X] + row * sweep.in.step[UNC_NORM_X],
-                                    sweep.length, &batch, row);
+                                    sweep.length, band->precise, &batch, row);
         }
     }
     for (int64_t row = 0; row < band->run.count; row++) {
         band->moments[part * plan->band_rows + row] =
-            (struct moments){batch.sum[row], batch.squares[row]};
+            (struct unc_norm_moments){batch.sum[row], batch.squares[row]};
     }
 }
 
-static void measure(void *context, struct unc_norm_batch *batch, uint64_t precise) {
+static void measure(void *context, struct unc_norm_batch *batch, uint64_t again, bool precise) {
     struct band *band = context;
     const struct plan *plan = band->plan;
     band->batch = batch;
+    band->again = again;
     band->precise = precise;
     unc_norm_share(plan->part_workers, plan->parts, measure_part, band);
     for (int64_t part = 0; part < plan->parts; part++) {
-        const struct moments *moments = band->moments + part * plan->band_rows;
+        const struct unc_norm_moments *moments = band->moments + part * plan->band_rows;
         for (int64_t row = 0; row < band->run.count; row++) {
-            batch->sum[row] += moments[row].sum;
-            batch->squares[row] += moments[row].squares;
+            unc_norm_add(batch, row, moments[row]);
         }
     }
 }
@@ -135,12 +132,12 @@ static void run_band(void *context, int worker, int64_t index) {
     struct band band = {.plan = plan,
                         .run = unc_norm_run_at(job, first, plan->band_rows),
                         .memory = plan->memory + worker * plan->worker_bytes};
-    band.moments =
-        (struct moments *)(band.memory + plan->band_rows * plan->pitch + 2 * plan->weight_pitch);
+    band.moments = (struct unc_norm_moments *)(band.memory + plan->band_rows * plan->pitch +
+                                               2 * plan->weight_pitch);
 
     struct unc_norm_batch batch;
     unc_norm_clear(&batch, band.run.count);
-    measure(&band, &batch, 0);
+    measure(&band, &batch, 0, false);
     unc_norm_resolve(job, &band.run, &batch, measure, &band);
     band.batch = &batch;
     unc_norm_share(plan->part_workers, plan->parts, write_part, &band);
@@ -176,7 +173,7 @@ unc_status unc_norm_long_rows(const struct unc_norm_job *job) {
         unc_norm_min(TILE_BYTES / job->size / plan.band_rows, plan.part_length), job->segment);
     plan.pitch = unc_norm_pitch(plan.tile_length * job->size);
     plan.weight_pitch = unc_norm_pitch(plan.tile_length * job->weight_size);
-    int64_t moments = plan.parts * plan.band_rows * (int64_t)sizeof(struct moments);
+    int64_t moments = plan.parts * plan.band_rows * (int64_t)sizeof(struct unc_norm_moments);
     plan.worker_bytes =
         plan.band_rows * plan.pitch + 2 * plan.weight_pitch + unc_norm_pitch(moments);
     UNC_TRY(unc_norm_scratch(&plan.memory, workers * plan.worker_bytes));

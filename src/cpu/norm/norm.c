@@ -2,6 +2,7 @@
 #include "cpu/norm/norm.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "cpu/cpu.h"
 
@@ -60,9 +61,10 @@ static void describe(struct unc_norm_job *job, const struct unc_norm *norm, void
     job->all.step[UNC_NORM_MEAN] = job->rows.stride[2][last] * unc_dtype_size(norm->mean_type);
     job->all.step[UNC_NORM_RSTD] = job->rows.stride[3][last] * unc_dtype_size(norm->rstd_type);
 
+    job->far = unc_cpu_streams(2 * job->size * job->all.count * job->length);
     /* In place, the lines are in the cache already, and streaming would save no read. */
-    job->stream = data[UNC_NORM_Y] != data[UNC_NORM_X] && unc_norm_is_dense(job, UNC_NORM_Y) &&
-                  unc_cpu_streams(2 * job->size * job->all.count * job->length);
+    job->stream =
+        job->far && data[UNC_NORM_Y] != data[UNC_NORM_X] && unc_norm_is_dense(job, UNC_NORM_Y);
 }
 
 static unc_status with_gathered_weights(struct unc_norm_job *job) {
@@ -81,18 +83,59 @@ static unc_status with_gathered_weights(struct unc_norm_job *job) {
     return status;
 }
 
+static bool is_long(const struct unc_norm_job *job) {
+    return job->length > UNC_NORM_ONE_PART || !unc_norm_fits_whole(job);
+}
+
+static unc_status run(struct unc_norm_job *job) {
+    if (job->length <= UNC_NORM_SHORT) {
+        unc_norm_short_rows(job);
+        return UNC_OK;
+    }
+    if (is_long(job)) {
+        return unc_norm_long_rows(job);
+    }
+    if (unc_norm_is_dense(job, UNC_NORM_WEIGHT) && unc_norm_is_dense(job, UNC_NORM_BIAS)) {
+        return unc_norm_whole_rows(job);
+    }
+    return with_gathered_weights(job);
+}
+
+/* Adds the axes of `space` to a copy from X to Y, and gives X the strides of Y. */
+static void move_x_to_y(struct unc_space *space, struct unc_space *copy) {
+    for (int axis = 0; axis < space->rank; axis++) {
+        if (space->shape[axis] > 1) {
+            copy->shape[copy->rank] = space->shape[axis];
+            copy->stride[0][copy->rank] = space->stride[UNC_NORM_Y][axis];
+            copy->stride[1][copy->rank++] = space->stride[UNC_NORM_X][axis];
+        }
+        space->stride[UNC_NORM_X][axis] = space->stride[UNC_NORM_Y][axis];
+    }
+}
+
+/* Long rows are read twice, and gathering them once, into Y, is cheaper than doing it twice. */
+static unc_status run_in_y(struct unc_norm norm, void *const *data) {
+    struct unc_map copy = {
+        .function = UNC_MAP_COPY, .out_type = norm.type, .in_type = norm.type, .space.operands = 2};
+    move_x_to_y(&norm.rows, &copy.space);
+    move_x_to_y(&norm.row, &copy.space);
+    unc_space_simplify(&copy.space);
+    UNC_TRY(unc_cpu_map(&copy, data));
+
+    void *in_place[UNC_PRIM_OPERANDS];
+    memcpy(in_place, data, sizeof in_place);
+    in_place[UNC_NORM_X] = data[UNC_NORM_Y];
+    struct unc_norm_job job;
+    describe(&job, &norm, in_place);
+    return run(&job);
+}
+
 unc_status unc_cpu_norm(const struct unc_norm *norm, void *const *data) {
     struct unc_norm_job job;
     describe(&job, norm, data);
-    if (job.length <= UNC_NORM_SHORT) {
-        unc_norm_short_rows(&job);
-        return UNC_OK;
+    if (!unc_norm_is_dense(&job, UNC_NORM_X) && unc_norm_is_dense(&job, UNC_NORM_Y) &&
+        is_long(&job)) {
+        return run_in_y(*norm, data);
     }
-    if (job.length > UNC_NORM_ONE_PART || !unc_norm_fits_whole(&job)) {
-        return unc_norm_long_rows(&job);
-    }
-    if (unc_norm_is_dense(&job, UNC_NORM_WEIGHT) && unc_norm_is_dense(&job, UNC_NORM_BIAS)) {
-        return unc_norm_whole_rows(&job);
-    }
-    return with_gathered_weights(&job);
+    return run(&job);
 }

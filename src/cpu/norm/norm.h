@@ -14,6 +14,7 @@ enum {
     UNC_NORM_LINE = 64, /* bytes in a cache line */
     UNC_NORM_STEP = 32, /* elements in a turn of the dense loops: whole lines of any type */
     UNC_NORM_MAX_SEGMENT = 1024,
+    UNC_NORM_MAX_PIECE = UNC_NORM_MAX_SEGMENT + UNC_NORM_STEP, /* a segment moved to a line */
     UNC_NORM_SHORT = 24,         /* up to this length, a vector's lanes hold different rows */
     UNC_NORM_ONE_PART = 1 << 16, /* up to this length, a row is one part */
     UNC_NORM_BATCH = 64          /* rows that are settled together: the bits of a mask */
@@ -25,6 +26,10 @@ struct unc_norm_run {
     int64_t count;
     char *at[UNC_PRIM_OPERANDS];
     int64_t step[UNC_PRIM_OPERANDS];
+};
+
+struct unc_norm_moments {
+    double sum, squares;
 };
 
 struct unc_norm_batch {
@@ -47,6 +52,7 @@ struct unc_norm_job {
     int64_t length;          /* of a row */
     int64_t segment;         /* a multiple of UNC_NORM_STEP */
     int size, weight_size;   /* of an element */
+    bool far;                /* whether the operands outrun the cache */
     bool stream;             /* whether Y is written past the cache */
 };
 
@@ -71,8 +77,12 @@ struct unc_norm_kernels {
     /* It sums f32 rows in double, which is called precise, and 16-bit rows in float. */
     void (*sweep)(const struct unc_norm_job *job, const struct unc_norm_sweep *sweep);
 
-    /* Adds the precise moments of dense elements to one row of a batch, from that row's pivot. */
-    void (*remeasure)(const struct unc_norm_job *job, const char *x, int64_t length,
+    /* Normalises dense rows of one segment, moments and all, up to the first that is not ordinary.
+     * Gives how many it did. */
+    int64_t (*flow)(const struct unc_norm_job *job, const struct unc_norm_run *run);
+
+    /* Adds the moments of dense elements to one row of a batch, from that row's pivot. */
+    void (*remeasure)(const struct unc_norm_job *job, const char *x, int64_t length, bool precise,
                       struct unc_norm_batch *batch, int row);
 
     /* Settles a batch's first rows. Gives the mask of those whose moments are too rough to keep
@@ -89,6 +99,18 @@ struct unc_norm_kernels {
 };
 
 UNC_ISA_DECLARE(struct unc_norm_kernels, unc_norm_kernels);
+
+extern const struct unc_norm_constants {
+    _Alignas(UNC_NORM_LINE) float zeros[UNC_NORM_MAX_PIECE]; /* in any type */
+    float f32_ones[UNC_NORM_MAX_PIECE];
+    uint16_t f16_ones[UNC_NORM_MAX_PIECE], bf16_ones[UNC_NORM_MAX_PIECE];
+} unc_norm_constants;
+
+static inline void unc_norm_add(struct unc_norm_batch *batch, int64_t row,
+                                struct unc_norm_moments moments) {
+    batch->sum[row] += moments.sum;
+    batch->squares[row] += moments.squares;
+}
 
 static inline int64_t unc_norm_min(int64_t a, int64_t b) {
     return a < b ? a : b;
@@ -120,6 +142,8 @@ int64_t unc_norm_offset(const struct unc_norm_job *job, int operand, int64_t ind
 /* The rows from `first` on that are evenly spaced, `limit` at most. */
 struct unc_norm_run unc_norm_run_at(const struct unc_norm_job *job, int64_t first, int64_t limit);
 
+/* copy.c */
+
 /* Copies elements [first, first + length) of each of an operand's rows into `buffer`, where rows
  * are `pitch` bytes apart; or, for Y, out of it. */
 void unc_norm_copy(const struct unc_norm_job *job, const struct unc_norm_run *run, int operand,
@@ -136,16 +160,21 @@ static inline int64_t unc_norm_pitch(int64_t bytes) {
 /* Zeroes the moments and pivots of a batch's first rows. */
 void unc_norm_clear(struct unc_norm_batch *batch, int64_t count);
 
-/* Adds the precise moments of the rows in `mask` to `batch`. */
-typedef void unc_norm_remeasure(void *context, struct unc_norm_batch *batch, uint64_t mask);
+/* Adds the moments of the rows in `mask` to `batch`, from their pivots. */
+typedef void unc_norm_remeasure(void *context, struct unc_norm_batch *batch, uint64_t mask,
+                                bool precise);
 
 /* Settles rows that a sweep has measured, measuring again those that need it, and stores their
  * means and rstds. */
 void unc_norm_resolve(const struct unc_norm_job *job, const struct unc_norm_run *run,
                       struct unc_norm_batch *batch, unc_norm_remeasure *remeasure, void *context);
 
+/* Whether a mean or rstd is wanted in a type that sums in float are too rough for. */
+bool unc_norm_wants_finer_moments(const struct unc_norm_job *job);
+
+/* Stores those that are wanted, for `count` of a run's rows from `first` on. */
 void unc_norm_store_moments(const struct unc_norm_job *job, const struct unc_norm_run *run,
-                            const struct unc_norm_batch *batch);
+                            int64_t first, int64_t count, const double *mean, const double *rstd);
 
 /* share.c */
 

@@ -1,5 +1,5 @@
-/* Shares work among threads that each need a buffer of their own. All buffers are allocated before
- * any work starts, so a call that runs out of memory has written nothing. */
+/* Shares work among threads that each need a buffer of their own. The buffers are allocated
+ * together beforehand, so that no thread can fail. */
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>

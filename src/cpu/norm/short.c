@@ -36,7 +36,7 @@ static void run_chunk(void *argument, int64_t chunk) {
         struct unc_norm_run run =
             unc_norm_run_at(job, row, unc_norm_min(end - row, UNC_NORM_BATCH));
         job->kernels->columns(job, &plan->columns, &run, &batch);
-        unc_norm_store_moments(job, &run, &batch);
+        unc_norm_store_moments(job, &run, 0, run.count, batch.mean, batch.rstd);
         row += run.count;
     }
 }

@@ -13,20 +13,27 @@ enum {
     GROUP_ROWS = 16,
     SMALL_GROUP_BYTES = 12 * 1024,
 
+    /* Shorter rows are quicker in groups, and fewer would not repay widening the weights. */
+    MIN_FLOW_LENGTH = 320,
+    MIN_FLOW_ROWS = 4,
+
     /* A chunk starts by only reading and ends by only writing, so there are few. */
     CHUNKS_PER_THREAD = 4,
     CHUNK_BYTES = 4 * 1024 * 1024,
 
-    /* A buffer holds TILE_BYTES; or for a transposed operand TILE_LINES of each of its columns,
-     * within MAX_TILE_BYTES. */
+    /* A buffer holds TILE_BYTES; or for a transposed operand some lines of each column, within
+     * MAX_TILE_BYTES. On Zen 4 two lines take 10% longer than four, and one takes 75% longer. */
     TILE_BYTES = 64 * 1024,
     TILE_LINES = 4,
-    MAX_TILE_BYTES = 1024 * 1024
+    MIN_TILE_LINES = 2,
+    MAX_TILE_BYTES = 2 * 1024 * 1024
 };
 
 struct plan {
     const struct unc_norm_job *job;
     int64_t group_rows, chunk_rows;
+    int64_t skew; /* the rows that the first chunk lacks */
+    bool flows;
     char *buffers; /* of chunk_rows rows for each worker */
     int64_t pitch;
 };
@@ -36,24 +43,24 @@ struct group {
     const struct unc_norm_run *run;
 };
 
-static void remeasure(void *context, struct unc_norm_batch *batch, uint64_t mask) {
+static void remeasure(void *context, struct unc_norm_batch *batch, uint64_t mask, bool precise) {
     const struct group *group = context;
     for (; mask; mask &= mask - 1) {
         int row = __builtin_ctzll(mask);
         const char *x = group->run->at[UNC_NORM_X] + row * group->run->step[UNC_NORM_X];
-        group->job->kernels->remeasure(group->job, x, group->job->length, batch, row);
+        group->job->kernels->remeasure(group->job, x, group->job->length, precise, batch, row);
     }
 }
 
-static void advance(struct unc_norm_run *run) {
+static void advance(struct unc_norm_run *run, int64_t rows) {
     for (int operand = 0; operand < UNC_PRIM_OPERANDS; operand++) {
         if (run->at[operand]) {
-            run->at[operand] += run->count * run->step[operand];
+            run->at[operand] += rows * run->step[operand];
         }
     }
 }
 
-static void normalise(const struct plan *plan, const struct unc_norm_run *run) {
+static void normalise_in_groups(const struct plan *plan, const struct unc_norm_run *run) {
     const struct unc_norm_job *job = plan->job;
     /* Measuring and writing use different fields, so one batch serves two groups. */
     struct unc_norm_batch batch;
@@ -68,11 +75,24 @@ static void normalise(const struct plan *plan, const struct unc_norm_run *run) {
         sweep.out = sweep.in;
         left -= sweep.in.count;
         if (left > 0) {
-            advance(&sweep.in);
+            advance(&sweep.in, sweep.in.count);
         }
     }
     sweep.in.count = 0;
     job->kernels->sweep(job, &sweep);
+}
+
+static void normalise(const struct plan *plan, struct unc_norm_run run) {
+    const struct unc_norm_job *job = plan->job;
+    if (plan->flows && run.count >= MIN_FLOW_ROWS) {
+        int64_t done = job->kernels->flow(job, &run);
+        if (done == run.count) {
+            return;
+        }
+        advance(&run, done);
+        run.count -= done;
+    }
+    normalise_in_groups(plan, &run);
 }
 
 static void normalise_through(const struct plan *plan, const struct unc_norm_run *run,
@@ -88,7 +108,7 @@ static void normalise_through(const struct plan *plan, const struct unc_norm_run
     if (dense.at[UNC_NORM_X] == buffer) {
         unc_norm_copy(job, run, UNC_NORM_X, 0, job->length, buffer, plan->pitch);
     }
-    normalise(plan, &dense);
+    normalise(plan, dense);
     if (dense.at[UNC_NORM_Y] == buffer) {
         unc_norm_copy(job, run, UNC_NORM_Y, 0, job->length, buffer, plan->pitch);
     }
@@ -97,14 +117,14 @@ static void normalise_through(const struct plan *plan, const struct unc_norm_run
 static void run_chunk_as(void *context, int worker, int64_t chunk) {
     const struct plan *plan = context;
     const struct unc_norm_job *job = plan->job;
-    int64_t row = chunk * plan->chunk_rows;
-    int64_t end = unc_norm_min(row + plan->chunk_rows, job->all.count);
+    int64_t row = chunk == 0 ? 0 : chunk * plan->chunk_rows - plan->skew;
+    int64_t end = unc_norm_min((chunk + 1) * plan->chunk_rows - plan->skew, job->all.count);
     while (row < end) {
         struct unc_norm_run run = unc_norm_run_at(job, row, end - row);
         if (plan->buffers) {
             normalise_through(plan, &run, plan->buffers + worker * plan->chunk_rows * plan->pitch);
         } else {
-            normalise(plan, &run);
+            normalise(plan, run);
         }
         row += run.count;
     }
@@ -122,7 +142,7 @@ static bool is_transposed(const struct unc_norm_job *job) {
 }
 
 bool unc_norm_fits_whole(const struct unc_norm_job *job) {
-    int64_t bytes_across = unc_norm_min(job->all.count * job->size, UNC_NORM_LINE);
+    int64_t bytes_across = unc_norm_min(job->all.count * job->size, MIN_TILE_LINES * UNC_NORM_LINE);
     return bytes_across * job->length <= MAX_TILE_BYTES || !is_transposed(job);
 }
 
@@ -136,7 +156,12 @@ static unc_status run_buffered(struct plan *plan, int threads) {
     }
     plan->chunk_rows = unc_norm_min(rows, unc_norm_pieces(job->all.count, threads));
     plan->pitch = unc_norm_pitch(bytes);
-    int64_t chunks = unc_norm_pieces(job->all.count, plan->chunk_rows);
+    if (plan->chunk_rows == rows && job->all.step[UNC_NORM_X] == job->size) {
+        /* So that two chunks do not read the same lines. */
+        plan->skew =
+            (int64_t)((uintptr_t)job->all.at[UNC_NORM_X] % UNC_NORM_LINE) / job->size % rows;
+    }
+    int64_t chunks = unc_norm_pieces(job->all.count + plan->skew, plan->chunk_rows);
     int workers = (int)unc_norm_min(threads, chunks);
     UNC_TRY(unc_norm_scratch(&plan->buffers, workers * plan->chunk_rows * plan->pitch));
     unc_norm_share(workers, chunks, run_chunk_as, plan);
@@ -150,6 +175,8 @@ unc_status unc_norm_whole_rows(const struct unc_norm_job *job) {
     plan.group_rows = job->length > job->segment
                           ? unc_norm_clamp(GROUP_BYTES / bytes, 2, GROUP_ROWS)
                           : unc_norm_clamp(SMALL_GROUP_BYTES / bytes, 1, UNC_NORM_BATCH);
+    plan.flows = job->length <= job->segment && job->length >= MIN_FLOW_LENGTH &&
+                 !unc_norm_wants_finer_moments(job);
     int threads = unc_norm_threads(job);
     if (!unc_norm_is_dense(job, UNC_NORM_X) || !unc_norm_is_dense(job, UNC_NORM_Y)) {
         return run_buffered(&plan, threads);

@@ -7,6 +7,7 @@ static void fence(void) {
 
 const struct unc_norm_kernels UNC_ISA_NAME(unc_norm_kernels) = {
     .sweep = UNC_ISA_NAME(unc_norm_sweep),
+    .flow = UNC_ISA_NAME(unc_norm_flow),
     .remeasure = UNC_ISA_NAME(unc_norm_remeasure),
     .settle = UNC_ISA_NAME(unc_norm_settle),
     .columns = UNC_ISA_NAME(unc_norm_columns),

@@ -7,8 +7,9 @@
 
 void UNC_ISA_NAME(unc_norm_sweep)(const struct unc_norm_job *job,
                                   const struct unc_norm_sweep *sweep);
+int64_t UNC_ISA_NAME(unc_norm_flow)(const struct unc_norm_job *job, const struct unc_norm_run *run);
 void UNC_ISA_NAME(unc_norm_remeasure)(const struct unc_norm_job *job, const char *x, int64_t length,
-                                      struct unc_norm_batch *batch, int row);
+                                      bool precise, struct unc_norm_batch *batch, int row);
 uint64_t UNC_ISA_NAME(unc_norm_settle)(const struct unc_norm_job *job, struct unc_norm_batch *batch,
                                        int count, bool precise);
 void UNC_ISA_NAME(unc_norm_columns)(const struct unc_norm_job *job,

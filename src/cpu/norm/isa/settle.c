@@ -1,33 +1,9 @@
-/* From a row's moments to its mean, its rstd, and the floats that normalise it.
- *
- * In (x * gain + origin) * scale + shift, the gain is a power of two that keeps the rest in a
- * float's range. The origin takes off the float nearest to the mean, or nothing if the mean is
- * small, and the shift takes off what is left. So an f32 result has three roundings that count:
- * of the difference, of the scale and of itself. They add up to 2.5 ULP at most, or 3.5 where the
- * multiplication is not fused. A constant row gives zero exactly.
- *
- * The variance is the mean square less the squared mean, both from the pivot. That cancels if the
- * pivot is far from the mean, so such a row is reported, to be measured again. */
+/* Settles any rows, a vector of them at a time, as settle.h describes. */
+#include "cpu/norm/isa/settle.h"
+
 #include <float.h>
-#include <math.h>
 
-#include "cpu/norm/isa/kernels.h"
 #include "cpu/vec/wide.h"
-
-/* How many times the variance the squared mean may be. A precise sum is a chain of under 2^13
- * additions, which leaves the variance within 2^-28. A float one is a chain of under 2^8, which
- * leaves it within 2^-11, and so the rstd within half of f16's last place. */
-#define PRECISE_CANCELLATION 0x1p10
-#define FLOAT_CANCELLATION 8.0
-
-/* Below this mean square, float squares may have underflowed. That is harmless beside an eps of
- * 2^30 times as much. */
-#define FAINT 0x1p-100
-#define FAINT_EPS 0x1p-70
-
-/* Beyond this variance, or below its inverse, a row is brought back by the gain. */
-#define EXTREME 0x1p200
-#define EXTREME_GAIN 0x1p64
 
 VEC_INLINE vmask64 is_doubtful(vf64 offset, vf64 mean_square, vf64 variance, double eps,
                                bool precise) {
@@ -48,21 +24,27 @@ uint64_t UNC_ISA_NAME(unc_norm_settle)(const struct unc_norm_job *job, struct un
     uint64_t doubtful = 0;
     for (int row = 0; row < count; row += VEC_LANES64) {
         vf64 pivot = vec_load64(&batch->pivot[row]);
-        /* A true division, which gives a constant row's value back exactly. */
-        vf64 offset = vec_load64(&batch->sum[row]) / length;
+        vf64 sum = vec_load64(&batch->sum[row]);
         vf64 mean_square = vec_load64(&batch->squares[row]) * (1 / length);
+        vf64 offset = sum * (1 / length);
+        if (job->norm->type == UNC_BF16) {
+            /* A faint constant row is not measured again, so its value must come back exactly. */
+            offset = vec_select64(mean_square < FAINT, sum / length, offset);
+        }
         vf64 variance = mean_square - offset * offset;
         variance = vec_select64(variance > 0, variance, zero);
         doubtful |= vec_bits64(is_doubtful(offset, mean_square, variance, eps, precise)) << row;
 
         vmask64 finite = mean_square < INFINITY;
         vf64 mean = pivot + offset;
-        vf64 rstd = vec_select64(finite, 1 / vec_sqrt64(variance + eps), nan);
+        vf64 total = variance + eps;
+        vf64 rstd = vec_select64(total < DBL_MIN, zero + INFINITY, vec_sqrt64(total) * (1 / total));
+        rstd = vec_select64(finite, rstd, nan);
         vec_store64(&batch->mean[row], vec_select64(mean >= -INFINITY, mean, nan));
         vec_store64(&batch->rstd[row], rstd);
 
         vmask64 huge = variance > EXTREME;
-        vmask64 tiny = (variance > 0) & (variance + eps < 1 / EXTREME);
+        vmask64 tiny = (variance > 0) & (total < 1 / EXTREME);
         vf64 up = vec_splat64(EXTREME_GAIN);
         vf64 down = vec_splat64(1 / EXTREME_GAIN);
         vf64 gain = vec_select64(huge, down, vec_select64(tiny, up, zero + 1));
@@ -70,7 +52,8 @@ uint64_t UNC_ISA_NAME(unc_norm_settle)(const struct unc_norm_job *job, struct un
         /* Only a constant row passes FLT_MAX, and its zeros must not meet an infinity. */
         vf64 scale = rstd * inverse;
         scale = vec_round64(vec_select64(scale > FLT_MAX, zero + FLT_MAX, scale));
-        vf64 centre = vec_select64((4 * mean * mean > variance) & finite, vec_round64(mean), zero);
+        vf64 centre =
+            vec_select64((SMALL_MEAN * mean * mean > variance) & finite, vec_round64(mean), zero);
         vf64 shift = vec_select64(finite, (centre - pivot - offset) * gain * scale, zero);
         vec_store_floats64(&batch->gain[row], gain);
         vec_store_floats64(&batch->origin[row], zero - centre * gain);
