@@ -88,6 +88,9 @@ int run_program(const struct list *command, const char *input, const char *error
         fail(EXIT_NOT_FOUND, "cannot run %s: %s", program, strerror(error));
     }
     child = process;
+    if (caught) { /* It came before the handler knew the child. */
+        pass_on(caught);
+    }
     int status = 0;
     if (waitpid(process, &status, 0) < 0) {
         fail(EXIT_FAILURE, "cannot wait for %s: %s", program, strerror(errno));

@@ -97,10 +97,10 @@ static bool rewrite_launch(const struct tokens *tokens, struct token *opening) {
     if (!kernel || !closing) {
         return false;
     }
-    for (struct token *token = kernel; token < opening; token++) {
-        token->replacement = "";
-    }
     kernel->replacement = launch_expression(spell(kernel, opening));
+    for (ptrdiff_t i = 1; i < opening - kernel; i++) {
+        kernel[i].replacement = "";
+    }
     opening[0].replacement = resume_after(tokens, opening);
     opening[1].replacement = "(";
     closing[0].replacement = ")";
@@ -110,12 +110,13 @@ static bool rewrite_launch(const struct tokens *tokens, struct token *opening) {
 
 /* A subscript or a lambda's capture of that name is not followed by a declaration. */
 static bool drop_attribute(struct token *token) {
-    bool found = is(token, "[") && is(token + 1, "aicore") && is(token + 2, "]") &&
-                 (is_name(token + 3) || is(token + 3, ":: ~")) && !is(token + 3, "and or");
-    for (int i = 0; found && i < 3; i++) {
-        token[i].replacement = format("%*s", token[i].length, "");
+    if (!is(token, "[") || !is(token + 1, "aicore") || !is(token + 2, "]") ||
+        !(is_name(token + 3) || is(token + 3, ":: ~")) || is(token + 3, "and or")) {
+        return false;
     }
-    return found;
+    token[0].replacement = token[2].replacement = " ";
+    token[1].replacement = "      ";
+    return true;
 }
 
 bool rewrite_extensions(const struct tokens *tokens) {
