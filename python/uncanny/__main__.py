@@ -1,0 +1,18 @@
+"""The `uncanny` command, which is the program of that name in the packaged SDK."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    program = Path(__file__).with_name("sdk") / "ascend-toolkit/latest/bin/uncanny"
+    # Python ignores these signals, and a new program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(program, [str(program), *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""The arrays that results are written to. The caller's library makes them, and none is imported."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeVar
+
+
+class ArrayLike(Protocol):
+    """A NumPy array, a PyTorch tensor, or another exporter of a buffer or of DLPack."""
+
+    @property
+    def shape(self) -> Sequence[int]: ...
+
+
+Array = TypeVar("Array", bound=ArrayLike)
+
+
+def empty_like(x: Any, halved_axis: int | None = None) -> Any:
+    """Follows the memory order of `x`, so that a transposed input is read in order."""
+    numpy: Any = sys.modules.get("numpy")
+    torch: Any = sys.modules.get("torch")
+    shape = None
+    if halved_axis is not None and hasattr(x, "shape"):
+        shape = list(x.shape)
+        shape[halved_axis] //= 2
+
+    if numpy and isinstance(x, numpy.ndarray):
+        return numpy.empty_like(x, None, "K", False, shape)
+    if torch and isinstance(x, torch.Tensor):
+        return torch.empty_like(x) if shape is None else x.new_empty(shape)
+    if hasattr(x, "__array_namespace__"):
+        return x.__array_namespace__().empty(tuple(shape or x.shape), dtype=x.dtype)
+    raise TypeError(f"x is a {type(x)}, whose library cannot make a result; pass out=")
+
+
+def mark_written(tensor: object) -> None:
+    """Tells autograd, which may have saved this PyTorch tensor for a backward pass."""
+    sys.modules["torch"].autograd.graph.increment_version(tensor)

@@ -1,0 +1,69 @@
+"""The wheel, built once from the source archive and installed in a clean virtual environment."""
+
+import re
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.wheel
+
+
+@pytest.fixture(scope="module")
+def wheel(run, source_dir, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--no-isolation", "-o", folder, source_dir, timeout=900)
+    (path,) = folder.glob("*.whl")
+    return path
+
+
+@pytest.fixture(scope="module")
+def venv(run, wheel, tmp_path_factory):
+    """Holds the wheel alone, with no pip and no NumPy."""
+    folder = tmp_path_factory.mktemp("home").resolve() / "my venv"
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    pip = (sys.executable, "-m", "pip", "--python", folder / "bin/python")
+    run(*pip, "install", "--no-index", wheel)
+    return folder
+
+
+def test_one_wheel_serves_later_pythons(wheel):
+    tag = "cp311-abi3" if sys.version_info >= (3, 11) else "cp310-cp310"
+    assert re.fullmatch(rf"uncanny_cann-[\d.]+-{tag}-linux_\w+\.whl", wheel.name)
+
+
+def test_the_package_needs_nothing_else(run, venv, wheel, sdk):
+    """It loads its own library, even while another SDK is selected."""
+    lines = """if True:
+        import array, importlib.resources, uncanny
+        x = array.array("f", [-1, 2])
+        print(uncanny.__version__, *uncanny.relu(x, out=x))
+        assert (importlib.resources.files(uncanny) / "py.typed").is_file()
+        print(*{line.split(None, 5)[5] for line in open("/proc/self/maps") if "libuncanny" in line})
+    """
+    result, library = sdk.run(venv / "bin/python", "-c", lines, cwd=venv).stdout.split("\n", 1)
+    assert result == f"{wheel.name.split('-')[1]} 0.0 2.0"
+    assert [Path(library.strip())] == list(venv.glob("lib/**/libuncanny.so.0"))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_documented_lines_run(run, venv, source_dir, page):
+    blocks = re.findall(r"```python\n(.*?)```", (source_dir / page).read_text(), re.DOTALL)
+    # NumPy is borrowed from the environment of the tests, behind everything else.
+    borrow = f"import sys; sys.path.append({sysconfig.get_path('platlib')!r})\n"
+    result = run(venv / "bin/python", "-c", borrow + blocks[0], cwd=venv)
+    promised = re.findall(r"^print\(.*\)  # (.*)$", blocks[0], re.MULTILINE)
+    assert promised
+    assert result.stdout.splitlines() == promised
+
+
+def test_a_cxx_example_builds_against_it(run, venv, source_dir, tmp_path):
+    script = """
+        eval "$("$1/bin/uncanny" env)"
+        [[ $ASCEND_HOME_PATH == "$1"/* && $ATB_HOME_PATH == "$1"/* ]]
+        c++ -x c++ "$2" -I"$ASCEND_HOME_PATH/include" -L"$ASCEND_HOME_PATH/lib64" \
+            -lascendcl -lnnopbase -lopapi
+        ./a.out"""
+    probe = source_dir / "tests/sdk/probe.c"
+    assert run("bash", "-euc", script, "bash", venv, probe, cwd=tmp_path).stdout == "0 0 3\n"
