@@ -29,6 +29,9 @@ struct unc_kernel {
  * sentence is that of the lowest block that had one. */
 unc_status unc_kernel_run(const struct unc_kernel *kernel);
 
+/* The same, for a thread that has yet to take a seat. */
+unc_status unc_kernel_run_unseated(const struct unc_kernel *kernel);
+
 /* What this thread last set as the tiling key of its launches. */
 int64_t unc_kernel_tiling_key(void);
 

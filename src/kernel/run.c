@@ -115,7 +115,8 @@ static void run_blocks(void *argument) {
             core->block = (struct unc_block){.number = unit};
             memset(&core->unit.vector, 0, sizeof core->unit.vector);
             run->kernel->body(run->kernel->closure);
-            if (should_call_others(run)) {
+            /* Reading the clock costs a sixth of a small block, so every other one does it. */
+            if (unit % 2 == 0 && should_call_others(run)) {
                 break;
             }
         }
@@ -292,4 +293,11 @@ unc_status unc_kernel_run(const struct unc_kernel *kernel) {
     int task_type = 0;
     UNC_TRY(attempt(kernel, &task_type));
     return task_type == 0 ? UNC_OK : attempt(kernel, &task_type);
+}
+
+unc_status unc_kernel_run_unseated(const struct unc_kernel *kernel) {
+    unc_pool_enter();
+    unc_status status = unc_kernel_run(kernel);
+    unc_pool_leave();
+    return status;
 }

@@ -1,3 +1,6 @@
+# Optimising a hundred small kernels would take far longer than they run.
+add_compile_options(-O0)
+
 uncanny_test(kernel_copy EACH_ISA copy.cpp)
 uncanny_test(kernel_debug debug.cpp)
 uncanny_test(kernel_launch launch.cpp)

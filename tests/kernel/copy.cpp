@@ -83,7 +83,7 @@ static void a_count_drops_its_last_partial_block(void **) {
     }
     Bytes nibbles =
         off_chip(input, [&](const GlobalTensor<uint8_t> &to, const LocalTensor<uint8_t> &from) {
-            DataCopy(to.ReinterpretCast<int4b_t>()[6], from.ReinterpretCast<int4b_t>(), 128);
+            DataCopy(to.ReinterpretCast<int4b_t>()[6], from.ReinterpretCast<int4b_t>(), 96);
         });
     assert_same(nibbles, model(input, POISON, 1, 64, 0, 0, 3));
 }

@@ -65,7 +65,11 @@ static void a_generated_launcher_takes_untyped_pointers(void **) {
 static void every_block_runs_once(void **) {
     for (int blocks : {1, 2, 41, 65535, 3}) {
         Device<int32_t> counts{std::vector<int32_t>(blocks)};
-        assert_ok(run(blocks, [&] { counts(block_idx) += static_cast<int32_t>(GetBlockNum()); }));
+        assert_ok(run(blocks, [&] {
+            auto *start = reinterpret_cast<GM_ADDR>(counts.data());
+            ASSERT(ParamOffset<half>(start, 2) == start + 4 * block_idx);
+            counts(block_idx) += static_cast<int32_t>(GetBlockNum());
+        }));
         assert_same(counts.read(), std::vector<int32_t>(blocks, blocks));
     }
 }

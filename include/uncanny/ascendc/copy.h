@@ -49,9 +49,11 @@ struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
 
 namespace uncanny {
 
-/* The chip moves whole blocks, and drops the rest of a count. */
+/* The chip moves whole blocks, and drops the rest of a count. But ggml's kernels load half a block
+ * of 4-bit elements, so those are rounded up. */
 template <typename T> uncannyCopy counted(uint32_t count) {
-    return {uint64_t{count} * bitsOf<T> / 256 * 32, 0, 0, 1, sizeof(T), 0, 0, nullptr};
+    uint64_t blocks = (uint64_t{count} * bitsOf<T> + (bitsOf<T> == 4 ? 255 : 0)) / 256;
+    return {blocks * 32, 0, 0, 1, sizeof(T), 0, 0, nullptr};
 }
 
 /* The units are the bytes in one of blockLen, of srcStride and of dstStride. */

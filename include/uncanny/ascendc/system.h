@@ -67,6 +67,15 @@ constexpr int16_t GetDataBlockSizeInBytes() {
     return ONE_BLK_SIZE;
 }
 
+/* Where this block's `count` elements start. The samples of the tik2 era use it. */
+template <typename T>
+inline GM_ADDR ParamOffset(GM_ADDR start, uint64_t count,
+                           const uncanny::Call &call = uncanny::Call("ParamOffset")) {
+    auto block = static_cast<uint64_t>(GetBlockIdx(call));
+    return reinterpret_cast<GM_ADDR>(
+        uncanny::advance<T>(reinterpret_cast<char *>(start), block * count));
+}
+
 inline void SetSysWorkspace(GM_ADDR workspace,
                             const uncanny::Call &call = uncanny::Call("SetSysWorkspace")) {
     if (uncanny::get(UNCANNY_WORKSPACE, call) == 0) {

@@ -5,7 +5,6 @@
 
 #include "api/result.h"
 #include "kernel/kernel.h"
-#include "pool/pool.h"
 #include "runtime/launch.h"
 #include "runtime/memory.h"
 #include "runtime/runtime.h"
@@ -42,14 +41,6 @@ static unc_status run(void *kernel) {
     return unc_kernel_run(kernel);
 }
 
-static unc_status run_now(struct unc_kernel *kernel) {
-    kernel->reads_host = true;
-    unc_pool_enter();
-    unc_status status = run(kernel);
-    unc_pool_leave();
-    return status;
-}
-
 static unc_status queue(const struct unc_kernel *kernel, size_t bytes, void *stream,
                         const void *site) {
     struct queued_kernel *queued = malloc(sizeof *queued + bytes + CLOSURE_ALIGNMENT - 1);
@@ -74,7 +65,9 @@ static unc_status launch(struct unc_kernel *kernel, enum uncannyLaunchForm form,
     UNC_TRY(unc_runtime_settings(&settings));
     kernel->chip = settings->chip;
     if (form == UNCANNY_LAUNCH_DEBUG) {
-        return run_now(kernel);
+        UNC_TRY(check(kernel));
+        kernel->reads_host = true;
+        return unc_kernel_run_unseated(kernel);
     }
     if (form == UNCANNY_LAUNCH_CHEVRONS || check(kernel) == UNC_OK) {
         UNC_TRY(queue(kernel, bytes, stream, site));
