@@ -133,7 +133,7 @@ public:
 
 private:
     size_t outputs_ = 0, wrong_ = 0;
-    double seconds_ = INFINITY;
+    double seconds_ = HUGE_VAL;
 };
 
 // Reads "[f16|f32] [EXTENT...]", runs the tests that this asks for, and gives the exit status.

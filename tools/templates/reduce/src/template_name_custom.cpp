@@ -10,8 +10,9 @@ public:
         y_.SetGlobalBuffer(reinterpret_cast<__gm__ float *>(y));
         pipe_.InitBuffer(inputs_, BUFFER_COUNT, tiling.tileLength * sizeof(T));
         pipe_.InitBuffer(sums_, BUFFER_COUNT, sizeof(float));
-        pipe_.InitBuffer(widened_, tiling.tileLength * sizeof(float));
-        pipe_.InitBuffer(work_, tiling.tileLength * sizeof(float));
+        auto floatTileBytes = static_cast<uint32_t>(tiling.tileLength * sizeof(float));
+        pipe_.InitBuffer(widened_, floatTileBytes);
+        pipe_.InitBuffer(work_, floatTileBytes);
     }
 
     __aicore__ inline void Process() {
