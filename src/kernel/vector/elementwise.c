@@ -1,7 +1,6 @@
 /* The element-wise instructions. Repeats take effect in order, and each reads all its sources
  * before it writes. Where that cannot be told from working straight on the buffers, they do so. */
 #include <math.h>
-#include <string.h>
 
 #include "kernel/vector/walk.h"
 
@@ -38,14 +37,12 @@ static void check_figures(const struct unc_instruction *instruction) {
                                         : (int64_t)b->bits,
                    0, unc_type_bits(b->type));
         break;
-    case UNCANNY_SWIGLU: {
-        float beta = 0;
-        memcpy(&beta, &instruction->mode, sizeof beta);
-        if (!isfinite(beta)) {
-            unc_fault(instruction->call, "the scalar is %g, and must be finite", beta);
+    case UNCANNY_SWIGLU:
+        if (!isfinite(unc_beta_of(instruction->mode))) {
+            unc_fault(instruction->call, "the scalar is %g, and must be finite",
+                      unc_beta_of(instruction->mode));
         }
         break;
-    }
     default:
         break;
     }

@@ -2,6 +2,7 @@
  * an instruction and an operator give the same bits. */
 #include "kernel/vector/run.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -58,6 +59,17 @@ static void widen(float *values, int type, struct unc_source source, int64_t fir
     }
 }
 
+/* Multiplies each a by b sigmoid(beta b). */
+static void gate(float *a, float *b, float beta, int count) {
+    float gates[PIECE];
+    unc_cpu_map_run(UNC_MAP_SWISH, UNC_F32, UNC_F32, beta, (void *[]){gates, b}, count);
+    for (int i = 0; i < count; i++) {
+        /* A gate that underflows has lost digits that a large factor would bring back. */
+        bool coarse = fabsf(gates[i]) < FLT_MIN && isfinite(b[i]);
+        a[i] = (float)(a[i] * (coarse ? b[i] / (1 + exp(-(double)beta * b[i])) : gates[i]));
+    }
+}
+
 /* The functions of two floats that have no vector formula of their own. */
 static void run_in_pieces(const struct unc_run *run) {
     float a[PIECE];
@@ -67,14 +79,11 @@ static void run_in_pieces(const struct unc_run *run) {
         widen(a, run->from, run->a, first, count);
         widen(b, run->from, run->b, first, count);
         if (run->operation == UNCANNY_SWIGLU) {
-            float beta = 0;
-            memcpy(&beta, &run->mode, sizeof beta);
-            unc_cpu_map_run(UNC_MAP_SWISH, UNC_F32, UNC_F32, beta, (void *[]){b, b}, count);
-        }
-        for (int i = 0; i < count; i++) {
-            a[i] = run->operation == UNCANNY_SWIGLU  ? a[i] * b[i]
-                   : run->operation == UNCANNY_POWER ? powf(a[i], b[i])
-                                                     : fmodf(a[i], b[i]);
+            gate(a, b, unc_beta_of(run->mode), count);
+        } else {
+            for (int i = 0; i < count; i++) {
+                a[i] = run->operation == UNCANNY_POWER ? powf(a[i], b[i]) : fmodf(a[i], b[i]);
+            }
         }
         unc_convert(run->to, run->dst + first * unc_type_bits(run->to) / 8, UNC_F32, a, count);
     }
@@ -97,7 +106,6 @@ static unc_runner cast_runner(enum unc_isa isa, const struct unc_run *run) {
 }
 
 unc_runner unc_runner_for(enum unc_isa isa, const struct unc_run *run) {
-    enum { BITS_OF_ONE = 0x3f800000 };
     switch (run->operation) {
     case UNCANNY_COPY:
         return run_copy;
@@ -113,7 +121,7 @@ unc_runner unc_runner_for(enum unc_isa isa, const struct unc_run *run) {
     case UNCANNY_ATAN:
         return *UNC_ISA_PICK(isa, unc_run_circular);
     case UNCANNY_SWIGLU:
-        return run->mode == BITS_OF_ONE ? run_swiglu : run_in_pieces;
+        return unc_beta_of(run->mode) == 1 ? run_swiglu : run_in_pieces;
     default:
         break;
     }

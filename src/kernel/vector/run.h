@@ -50,6 +50,15 @@ enum unc_rounding {
 };
 enum unc_relation { UNC_LT, UNC_GT, UNC_EQ, UNC_LE, UNC_GE, UNC_NE };
 
+/* The scale that SwiGLU's mode holds. */
+static inline float unc_beta_of(uint32_t mode) {
+    union {
+        uint32_t bits;
+        float value;
+    } beta = {mode};
+    return beta.value;
+}
+
 /* A scalar source is this many bytes of copies of its value, with a step of 0. */
 enum { UNC_SCALAR_BYTES = 64 };
 
