@@ -9,6 +9,7 @@ target_compile_options(uncanny_internal INTERFACE
   -fvisibility=hidden -ffp-contract=off -fno-math-errno -fno-plt)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.S)
+list(FILTER sources EXCLUDE REGEX "/src/cuda/[^/]*$|/src/cuda/kernels/") # a plug-in
 set(isa_sources ${sources})
 list(FILTER isa_sources INCLUDE REGEX "/isa/[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/isa/[^/]*$")
