@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { RECENT_MAX = 4 * UNC_MESSAGE_MAX };
@@ -57,6 +58,14 @@ const char *unc_take_recent(void) {
     return taken;
 }
 
+/* A program with C++ names has loaded the C++ library, which this one does not link. */
+static char *demangle(const char *symbol) {
+    char *(*decode)(const char *symbol, char *buffer, size_t *size, int *status);
+    *(void **)&decode = dlsym(RTLD_DEFAULT, "__cxa_demangle");
+    int status;
+    return decode && strncmp(symbol, "_Z", 2) == 0 ? decode(symbol, NULL, NULL, &status) : NULL;
+}
+
 struct unc_text unc_site_text(const void *address) {
     struct unc_text site;
     Dl_info found;
@@ -69,7 +78,10 @@ struct unc_text unc_site_text(const void *address) {
     /* One byte back from a return address is still the call's own line. */
     size_t offset = (uintptr_t)address - (uintptr_t)found.dli_fbase - 1;
     if (found.dli_sname) {
-        snprintf(site.text, sizeof site.text, "%.80s (%.80s+0x%zx)", found.dli_sname, file, offset);
+        char *readable = demangle(found.dli_sname);
+        const char *name = readable ? readable : found.dli_sname;
+        snprintf(site.text, sizeof site.text, "%.80s (%.80s+0x%zx)", name, file, offset);
+        free(readable);
     } else {
         snprintf(site.text, sizeof site.text, "%.160s+0x%zx", file, offset);
     }
