@@ -48,7 +48,7 @@ static void check_figures(const struct unc_instruction *instruction) {
     }
 }
 
-static struct unc_track spread(const struct uncannyOperand *scalar, uint64_t *copies) {
+static char *spread(const struct uncannyOperand *scalar, uint64_t *copies) {
     uint64_t word = scalar->bits;
     for (int bits = unc_type_bits(scalar->type); bits < 64; bits *= 2) {
         word |= word << bits;
@@ -56,7 +56,11 @@ static struct unc_track spread(const struct uncannyOperand *scalar, uint64_t *co
     for (int i = 0; i < UNC_SCALAR_BYTES / 8; i++) {
         copies[i] = word;
     }
-    return (struct unc_track){.data = (char *)copies};
+    return (char *)copies;
+}
+
+static const char *source_name(const struct uncannyOperand *operands, int count, int index) {
+    return index == B ? "src1" : count > B && !operands[B].isScalar ? "src0" : "src";
 }
 
 static void find_tracks(const struct unc_instruction *instruction, struct job *job) {
@@ -67,18 +71,22 @@ static void find_tracks(const struct unc_instruction *instruction, struct job *j
     if (instruction->operation == UNCANNY_COPY && !operands[A].isScalar) {
         limits.repeat = MOST_COPY_STRIDE;
     }
-    job->tracks[DST] = instruction->operation == UNCANNY_COMPARE
-                           ? unc_bits_track_of(instruction, DST, "dst", &job->walk, false)
-                           : unc_track_of(instruction, DST, "dst", &job->walk, limits);
+    if (instruction->operation == UNCANNY_COMPARE) {
+        unc_find_bits(instruction, DST, "dst", &job->walk, false, &job->tracks[DST]);
+    } else {
+        unc_find_track(instruction, DST, "dst", &job->walk, limits, &job->tracks[DST]);
+    }
     for (int i = A; i <= B && i < job->operands; i++) {
-        const char *name = i == B ? "src1" : two_tensors ? "src0" : "src";
-        job->tracks[i] = operands[i].isScalar
-                             ? spread(&operands[i], job->scalars[i - A])
-                             : unc_track_of(instruction, i, name, &job->walk, limits);
+        if (operands[i].isScalar) {
+            job->tracks[i] = (struct unc_track){.data = spread(&operands[i], job->scalars[i - A])};
+        } else {
+            unc_find_track(instruction, i, source_name(operands, job->operands, i), &job->walk,
+                           limits, &job->tracks[i]);
+        }
     }
     if (job->operands > BITS) {
-        job->tracks[BITS] = unc_bits_track_of(instruction, BITS, "selMask", &job->walk,
-                                              instruction->mode == SELECT_REUSES_BITS);
+        unc_find_bits(instruction, BITS, "selMask", &job->walk,
+                      instruction->mode == SELECT_REUSES_BITS, &job->tracks[BITS]);
     }
 }
 
@@ -125,6 +133,43 @@ static void run_on_copies(struct job *job, unc_runner runner, int64_t repeat) {
     unc_track_write(&job->walk, &job->tracks[DST], repeat, copies[DST]);
 }
 
+/* The short way for the commonest call: a count, with sources that are apart from the destination
+ * or the same elements. It gives false, having written nothing, for any other. */
+static bool run_counted(const struct unc_instruction *instruction, struct job *job) {
+    const struct uncannyOperand *operands = instruction->operands;
+    struct unc_run *run = &job->run;
+    int64_t count = (int64_t)instruction->lanes->mask[0];
+    if (instruction->lanes->form != UNCANNY_LANES_COUNT || job->operands > BITS || count <= 0 ||
+        count > UNC_MOST_ELEMENTS) {
+        return false;
+    }
+    int to_bits = unc_type_bits(run->to);
+    int from_bits = unc_type_bits(run->from);
+    int64_t written = (count * to_bits + 7) / 8;
+    int64_t read = (count * from_bits + 7) / 8;
+    char *dst = unc_tensor(instruction, DST, "dst", written);
+    for (int i = A; i < job->operands; i++) {
+        bool scalar = operands[i].isScalar;
+        const char *data =
+            scalar ? spread(&operands[i], job->scalars[i - A])
+                   : unc_tensor(instruction, i, source_name(operands, job->operands, i), read);
+        if (!scalar && dst < data + read && data < dst + written &&
+            (data != dst || from_bits != to_bits)) {
+            return false;
+        }
+        run->b = (struct unc_source){data, scalar ? 0 : from_bits / 8};
+        if (i == A) {
+            run->a = run->b;
+        }
+    }
+    run->dst = dst;
+    run->bits = NULL;
+    run->position = 0;
+    run->count = count;
+    unc_runner_for(instruction->unit->isa, run)(run);
+    return true;
+}
+
 void unc_elementwise(const struct unc_instruction *instruction) {
     enum uncannyOperation operation = instruction->operation;
     struct job job;
@@ -134,10 +179,13 @@ void unc_elementwise(const struct unc_instruction *instruction) {
     job.run.to = operation == UNCANNY_COMPARE ? UNC_TYPE_BIT : instruction->operands[DST].type;
     job.run.from = instruction->operands[A].type;
     check_figures(instruction);
+    if (run_counted(instruction, &job)) {
+        return;
+    }
 
     int widest =
         unc_type_bits(job.run.to) > unc_type_bits(job.run.from) ? job.run.to : job.run.from;
-    job.walk = unc_walk_of(instruction, unc_width_of(widest), UNC_MOST_REPEATS);
+    unc_find_walk(instruction, unc_width_of(widest), UNC_MOST_REPEATS, &job.walk);
     const struct unc_walk *walk = &job.walk;
     if (walk->repeats == 0) {
         return;

@@ -17,9 +17,11 @@ static void move_element(char *to, const char *from, int64_t size) {
 }
 
 /* Repeats the element at `from`, which may lie in the filled bytes. */
-static void fill(char *to, int64_t bytes, const char *from, int64_t size) {
+static inline void fill(char *to, int64_t bytes, const char *from, int64_t size) {
     uint64_t word = 0;
-    memcpy(&word, from, (size_t)size);
+    for (int64_t i = 0; i < size; i++) {
+        word |= (uint64_t)(uint8_t)from[i] << 8 * i;
+    }
     for (; size < 8; size *= 2) {
         word |= word << 8 * size;
     }
@@ -39,13 +41,16 @@ static uint64_t offset_at(const struct unc_track *offsets, int64_t repeat, int64
 void unc_gather(const struct unc_instruction *instruction) {
     enum { OFFSETS = 2, BASE };
     int64_t size = unc_size_of(instruction, DST);
-    struct unc_walk walk =
-        unc_walk_of(instruction, unc_width_of(instruction->operands[DST].type), UNC_MOST_REPEATS);
+    struct unc_walk walk;
+    unc_find_walk(instruction, unc_width_of(instruction->operands[DST].type), UNC_MOST_REPEATS,
+                  &walk);
     if (walk.repeats == 0) {
         return;
     }
-    struct unc_track dst = unc_track_of(instruction, DST, "dst", &walk, long_strides);
-    struct unc_track offsets = unc_track_of(instruction, OFFSETS, "srcOffset", &walk, long_strides);
+    struct unc_track dst;
+    unc_find_track(instruction, DST, "dst", &walk, long_strides, &dst);
+    struct unc_track offsets;
+    unc_find_track(instruction, OFFSETS, "srcOffset", &walk, long_strides, &offsets);
     const char *src = unc_tensor(instruction, SRC, "src", 0);
     uint64_t room = unc_local_room(instruction->operands[SRC].place);
     uint64_t base = instruction->operands[BASE].bits;
@@ -157,7 +162,8 @@ void unc_broadcast_blocks(const struct unc_instruction *instruction) {
     if (walk.repeats == 0) {
         return;
     }
-    struct unc_track dst = unc_track_of(instruction, DST, "dst", &walk, long_strides);
+    struct unc_track dst;
+    unc_find_track(instruction, DST, "dst", &walk, long_strides, &dst);
     const char *src = unc_tensor(instruction, SRC, "src", walk.repeats * BLOCKS * size);
     for (int64_t repeat = 0; repeat < walk.repeats; repeat++) {
         char blocks[BLOCKS][UNC_DATA_BLOCK];

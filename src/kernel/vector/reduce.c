@@ -41,10 +41,10 @@ static struct reduction reduction_of(const struct unc_instruction *instruction) 
 /* Finds the source. False if no lane takes part. */
 static bool find_source(const struct unc_instruction *instruction, struct reduction *reduction,
                         int64_t most_repeats) {
-    reduction->walk = unc_walk_of(instruction, unc_width_of(reduction->type), most_repeats);
+    unc_find_walk(instruction, unc_width_of(reduction->type), most_repeats, &reduction->walk);
     if (reduction->walk.repeats > 0) {
-        reduction->src = unc_track_of(instruction, SRC, "src", &reduction->walk,
-                                      (struct unc_stride_limits){UNC_MOST_LONG, UNC_MOST_LONG});
+        unc_find_track(instruction, SRC, "src", &reduction->walk,
+                       (struct unc_stride_limits){UNC_MOST_LONG, UNC_MOST_LONG}, &reduction->src);
     }
     return reduction->walk.repeats > 0;
 }
@@ -55,7 +55,7 @@ static void fold(const struct reduction *reduction, float *values, int count, in
 }
 
 /* Fills with the value that changes no result. */
-static void pad(const struct reduction *reduction, float *values, int from, int to) {
+static inline void pad(const struct reduction *reduction, float *values, int from, int to) {
     float neutral = reduction->combine == UNCANNY_ADD   ? -0.0F
                     : reduction->combine == UNCANNY_MAX ? -INFINITY
                                                         : INFINITY;
@@ -68,7 +68,7 @@ static void pad(const struct reduction *reduction, float *values, int from, int 
 static int widen(const struct reduction *reduction, int64_t first, int room, float *values) {
     const struct unc_walk *walk = &reduction->walk;
     const struct unc_track *src = &reduction->src;
-    int repeats = room / walk->width;
+    int repeats = room >> __builtin_ctz((unsigned)walk->width);
     repeats = walk->repeats - first < repeats ? (int)(walk->repeats - first) : repeats;
     if (!walk->holes && unc_packs_all(walk, src)) {
         int count = (repeats - 1) * walk->width + unc_lanes_in(walk, first + repeats - 1);
@@ -113,17 +113,33 @@ static float total_of(const struct reduction *reduction) {
     return batches == 1 ? totals[0] : fold_to_one(reduction, totals, batches);
 }
 
-/* The first lane of a repeat that holds this value, or -1. */
-static int lane_of(const struct reduction *reduction, int64_t repeat, float wanted) {
+/* The first lane of a repeat that holds its extreme. */
+static int lane_of(const struct reduction *reduction, int64_t repeat, float extreme) {
     float values[UNC_REPEAT_BYTES / 2];
     widen(reduction, repeat, reduction->walk.width, values);
-    for (int lane = 0; lane < unc_lanes_in(&reduction->walk, repeat); lane++) {
-        if ((values[lane] == wanted || isnan(values[lane])) &&
-            unc_takes_part(&reduction->walk, lane)) {
-            return lane;
+    int lane = 0;
+    while (lane + 1 < unc_lanes_in(&reduction->walk, repeat) &&
+           !((values[lane] == extreme || isnan(values[lane])) &&
+             unc_takes_part(&reduction->walk, lane))) {
+        lane++;
+    }
+    return lane;
+}
+
+/* The element of the source at which the extreme of all its lanes first stands. */
+static int64_t index_of(const struct reduction *reduction, float extreme) {
+    _Alignas(64) float values[BATCH + UNC_FOLD_SLACK];
+    int width = reduction->walk.width;
+    for (int64_t repeat = 0;;) {
+        int repeats = widen(reduction, repeat, BATCH, values);
+        fold(reduction, values, repeats * width, width);
+        for (int i = 0; i < repeats; i++, repeat++) {
+            if (values[i] == extreme || isnan(values[i])) {
+                return repeat * reduction->src.repeat_stride * 8 / reduction->src.bits +
+                       lane_of(reduction, repeat, extreme);
+            }
         }
     }
-    return -1;
 }
 
 /* Writes a value, its index, or both. The index is an unsigned integer of the element's size. */
@@ -154,12 +170,7 @@ void unc_reduce_all(const struct unc_instruction *instruction) {
     unc_tensor(instruction, WORK, "the work tensor", 0);
 
     float total = total_of(&reduction);
-    int64_t index = -1;
-    for (int64_t repeat = 0; indexed && index < 0; repeat++) {
-        int lane = lane_of(&reduction, repeat, total);
-        index =
-            lane < 0 ? -1 : repeat * reduction.src.repeat_stride * 8 / reduction.src.bits + lane;
-    }
+    int64_t index = indexed ? index_of(&reduction, total) : 0;
     put(reduction.type, dst, indexed ? VALUE_INDEX : ONLY_VALUE, total, (uint64_t)index);
 }
 

@@ -22,15 +22,8 @@ void unc_set_mask(const struct unc_instruction *instruction, int width) {
     state->masked_off[1] = ~high;
 }
 
-struct unc_walk unc_walk_counting(int64_t count, int width) {
-    return (struct unc_walk){.repeats = (count + width - 1) >> __builtin_ctz((unsigned)width),
-                             .width = width,
-                             .lanes = count < width ? (int)count : width,
-                             .last = (int)((count - 1) & (width - 1)) + 1};
-}
-
-struct unc_walk unc_walk_of(const struct unc_instruction *instruction, int width,
-                            int64_t most_repeats) {
+void unc_find_walk(const struct unc_instruction *instruction, int width, int64_t most_repeats,
+                   struct unc_walk *walk) {
     const struct uncannyLanes *lanes = instruction->lanes;
     const struct unc_vector_state *state = &instruction->unit->vector;
     if (lanes->form == UNCANNY_LANES_FIRST || lanes->form == UNCANNY_LANES_BITS) {
@@ -40,19 +33,21 @@ struct unc_walk unc_walk_of(const struct unc_instruction *instruction, int width
         bool given = lanes->form == UNCANNY_LANES_COUNT;
         int64_t count = (int64_t)(given ? lanes->mask[0] : ~state->masked_off[0]);
         const char *name = given ? "the count" : "the count in the mask register";
-        return unc_walk_counting(unc_within(instruction, name, count, 0, UNC_MOST_ELEMENTS), width);
+        *walk =
+            unc_walk_counting(unc_within(instruction, name, count, 0, UNC_MOST_ELEMENTS), width);
+        return;
     }
 
     uint64_t low = ~state->masked_off[0] & low_bits(width);
     uint64_t high = ~state->masked_off[1] & low_bits(width - 64);
     int used = high ? 128 - __builtin_clzll(high) : low ? 64 - __builtin_clzll(low) : 0;
     int64_t repeats = unc_repeats(instruction, most_repeats);
-    return (struct unc_walk){.repeats = used ? repeats : 0,
-                             .width = width,
-                             .lanes = used,
-                             .last = used,
-                             .holes = low != low_bits(used) || high != low_bits(used - 64),
-                             .mask = {low, high}};
+    *walk = (struct unc_walk){.repeats = used ? repeats : 0,
+                              .width = width,
+                              .lanes = used,
+                              .last = used,
+                              .holes = low != low_bits(used) || high != low_bits(used - 64),
+                              .mask = {low, high}};
 }
 
 static int bytes_of(const struct unc_track *track, int lanes) {
@@ -80,29 +75,28 @@ static int64_t stride_bytes(const struct unc_instruction *instruction, const cha
     return blocks * UNC_DATA_BLOCK;
 }
 
-struct unc_track unc_track_of(const struct unc_instruction *instruction, int index,
-                              const char *name, const struct unc_walk *walk,
-                              struct unc_stride_limits limits) {
+void unc_find_track(const struct unc_instruction *instruction, int index, const char *name,
+                    const struct unc_walk *walk, struct unc_stride_limits limits,
+                    struct unc_track *track) {
     const struct uncannyOperand *operand = &instruction->operands[index];
-    struct unc_track track = {.bits = unc_type_bits(operand->type), .block_stride = UNC_DATA_BLOCK};
+    track->bits = unc_type_bits(operand->type);
     if (instruction->lanes->form == UNCANNY_LANES_COUNT) {
-        track.repeat_stride = bytes_of(&track, walk->width);
+        track->block_stride = UNC_DATA_BLOCK;
+        track->repeat_stride = bytes_of(track, walk->width);
     } else {
-        track.block_stride =
+        track->block_stride =
             stride_bytes(instruction, "block", name, operand->blockStride, limits.block);
-        track.repeat_stride =
+        track->repeat_stride =
             stride_bytes(instruction, "repeat", name, operand->repeatStride, limits.repeat);
     }
-    locate(instruction, index, name, walk, &track);
-    return track;
+    locate(instruction, index, name, walk, track);
 }
 
-struct unc_track unc_bits_track_of(const struct unc_instruction *instruction, int index,
-                                   const char *name, const struct unc_walk *walk, bool reused) {
-    struct unc_track track = {
+void unc_find_bits(const struct unc_instruction *instruction, int index, const char *name,
+                   const struct unc_walk *walk, bool reused, struct unc_track *track) {
+    *track = (struct unc_track){
         .bits = 1, .block_stride = UNC_DATA_BLOCK, .repeat_stride = reused ? 0 : walk->width / 8};
-    locate(instruction, index, name, walk, &track);
-    return track;
+    locate(instruction, index, name, walk, track);
 }
 
 static void copy_block(char *to, const char *from, int bytes) {
@@ -140,9 +134,11 @@ void unc_track_write(const struct unc_walk *walk, const struct unc_track *track,
     char *start = track->data + repeat * track->repeat_stride;
     int lanes = unc_lanes_in(walk, repeat);
     if (walk->holes || lanes * track->bits % 8 != 0) {
-        for (int lane = 0; lane < lanes; lane++) {
-            if (unc_takes_part(walk, lane)) {
-                write_lane(track, start, from, lane);
+        const struct unc_track copy = *track;
+        for (int first = 0; first < lanes; first += 64) {
+            uint64_t word = walk->holes ? walk->mask[first / 64] : low_bits(lanes - first);
+            for (; word != 0; word &= word - 1) {
+                write_lane(&copy, start, from, first + __builtin_ctzll(word));
             }
         }
         return;

@@ -36,20 +36,25 @@ struct unc_stride_limits {
 /* Writes a mask argument to the mask register, as the chip does. */
 void unc_set_mask(const struct unc_instruction *instruction, int width);
 
-struct unc_walk unc_walk_of(const struct unc_instruction *instruction, int width,
-                            int64_t most_repeats);
+void unc_find_walk(const struct unc_instruction *instruction, int width, int64_t most_repeats,
+                   struct unc_walk *walk);
 
 /* The walk over `count` consecutive elements. */
-struct unc_walk unc_walk_counting(int64_t count, int width);
+static inline struct unc_walk unc_walk_counting(int64_t count, int width) {
+    return (struct unc_walk){.repeats = (count + width - 1) >> __builtin_ctz((unsigned)width),
+                             .width = width,
+                             .lanes = count < width ? (int)count : width,
+                             .last = (int)((count - 1) & (width - 1)) + 1};
+}
 
 /* Checks operand `index` along a walk that has repeats. */
-struct unc_track unc_track_of(const struct unc_instruction *instruction, int index,
-                              const char *name, const struct unc_walk *walk,
-                              struct unc_stride_limits limits);
+void unc_find_track(const struct unc_instruction *instruction, int index, const char *name,
+                    const struct unc_walk *walk, struct unc_stride_limits limits,
+                    struct unc_track *track);
 
 /* Likewise for a tensor of bits, which has no gaps; every repeat reads the same if `reused`. */
-struct unc_track unc_bits_track_of(const struct unc_instruction *instruction, int index,
-                                   const char *name, const struct unc_walk *walk, bool reused);
+void unc_find_bits(const struct unc_instruction *instruction, int index, const char *name,
+                   const struct unc_walk *walk, bool reused, struct unc_track *track);
 
 /* How far a repeat's first `bytes` reach, where its blocks start `block_stride` bytes apart. */
 static inline int64_t unc_reach(int64_t bytes, int64_t block_stride) {

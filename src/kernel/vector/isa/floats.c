@@ -74,6 +74,10 @@ static int64_t sweep_common(const struct unc_run *run) {
         return sweep(UNCANNY_SUB, run);
     case UNCANNY_MUL:
         return sweep(UNCANNY_MUL, run);
+    case UNCANNY_DIV:
+        return sweep(UNCANNY_DIV, run);
+    case UNCANNY_ABS:
+        return sweep(UNCANNY_ABS, run);
     case UNCANNY_MAX:
         return sweep(UNCANNY_MAX, run);
     case UNCANNY_MIN:
