@@ -69,6 +69,8 @@ constexpr int32_t DivCeil(uncanny::Whole a, uncanny::Whole b,
     return uncanny::roundUp<int32_t>(a, b, false, call);
 }
 
+template <typename T, typename U> using IsSameType = std::is_same<T, U>;
+
 struct AscendCUtils {
     static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
 };

@@ -11,7 +11,6 @@ namespace AscendC {
 
 constexpr uint64_t MASK_PLACEHOLDER = 0;
 constexpr uint64_t FULL_MASK = ~uint64_t{0};
-constexpr uint8_t ONE_REPEAT_B64_SIZE = 32;
 
 enum class MaskMode : uint8_t { NORMAL, COUNTER };
 

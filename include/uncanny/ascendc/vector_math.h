@@ -23,6 +23,11 @@ template <typename T> struct Source {
 
 namespace AscendC {
 
+/* It is not in the manual, but DrivingSDK uses it. */
+#ifndef PI
+constexpr float PI = 3.14159265F;
+#endif
+
 #define UNCANNY_FUNCTION(Name, operation, mode)                                                    \
     template <typename T, bool = false, bool = false>                                              \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t count,                 \

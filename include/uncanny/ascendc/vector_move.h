@@ -76,6 +76,9 @@ void GatherMask(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t pa
     kept = uncanny::gatherMask(call, dst, src, uncanny::figure(pattern), reduceMode, mask, strides);
 }
 
+/* Elements that Brcb reads in a repeat. */
+constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
+
 struct BrcbRepeatParams {
     constexpr BrcbRepeatParams() = default;
     constexpr BrcbRepeatParams(int32_t dstBlk, int32_t dstRep)
