@@ -20,12 +20,12 @@ enum { BRIEF_NS = 20 * 1000 };
  * stop in a debugger from counting. */
 enum { STALL_SECONDS = 3, STALL_ROUNDS = 1000 };
 
-/* Whether the last launch from a line was brief. A collision costs only time. */
-static atomic_bool was_brief[1024];
+/* The keys of launches that were brief the last time. A collision only forgets one. */
+static _Atomic uint64_t brief_keys[1024];
 
-static atomic_bool *history_of(const struct unc_kernel *kernel) {
-    uint64_t key = (uintptr_t)kernel->launch.name + ((uint64_t)kernel->launch.line << 32);
-    return &was_brief[key * UINT64_C(0x9e3779b97f4a7c15) >> 54];
+static uint64_t key_of(const struct unc_kernel *kernel) {
+    uint64_t place = (uintptr_t)kernel->launch.name + ((uint64_t)kernel->launch.line << 48);
+    return (place * UNC_MAX_BLOCKS + (uint64_t)kernel->blocks) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
 /* Cube and vector cores to a block, by task type. */
@@ -266,7 +266,9 @@ static unc_status attempt(const struct unc_kernel *kernel, int *task_type) {
     char message[UNC_MESSAGE_MAX];
     struct shape shape = shapes[*task_type];
     int cores = shape.cubes + shape.vectors;
-    atomic_bool *brief = history_of(kernel);
+    uint64_t key = key_of(kernel);
+    _Atomic uint64_t *brief = &brief_keys[key >> 54];
+    bool was_brief = atomic_load_explicit(brief, memory_order_relaxed) == key;
     struct unc_run run = {
         .kernel = kernel,
         .task_type = *task_type,
@@ -274,13 +276,13 @@ static unc_status attempt(const struct unc_kernel *kernel, int *task_type) {
         .vectors = shape.vectors,
         .units = (int)kernel->blocks * cores,
         .residents = shape.cubes ? kernel->chip->cube_cores * cores : kernel->chip->vector_cores,
-        .alone_until = atomic_load_explicit(brief, memory_order_relaxed) ? unc_now() + BRIEF_NS : 0,
+        .alone_until = was_brief ? unc_now() + BRIEF_NS : 0,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .wanted_type = *task_type,
         .message = message,
     };
     run_rounds(&run);
-    atomic_store_explicit(brief, atomic_load(&run.busy) < BRIEF_NS, memory_order_relaxed);
+    atomic_store_explicit(brief, atomic_load(&run.busy) < BRIEF_NS ? key : 0, memory_order_relaxed);
     discard_all(run.ready);
     discard_all(run.paused);
     free(atomic_load(&run.core_flags));

@@ -7,3 +7,6 @@ uncanny_test(kernel_launch launch.cpp)
 uncanny_test(kernel_pipe pipe.cpp)
 uncanny_test(kernel_scalar scalar.cpp)
 uncanny_test(kernel_sync sync.cpp)
+
+# The thread sanitizer would sleep for a second at the end of each child process.
+set_tests_properties(kernel_debug PROPERTIES ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0)
