@@ -37,7 +37,7 @@ static enum unc_overlap search(struct sum *sum, int term, int64_t target) {
     if (target == 0) {
         return UNC_OVERLAPS;
     }
-    if (target > sum->reach[term] || target % sum->divisor[term] != 0) {
+    if (target > sum->reach[term] || sum->divisor[term] == 0 || target % sum->divisor[term] != 0) {
         return UNC_APART;
     }
     int64_t step = sum->step[term];

@@ -52,7 +52,7 @@ inline std::vector<uint8_t> bytesOf(const atb::Tensor &tensor) {
 inline std::unique_ptr<atb::Context> newContext() {
     atb::Context *context = nullptr;
     assert_ok(atb::CreateContext(&context));
-    assert_ok(context->SetExecuteStream(test_stream));
+    assert_ok(context ? context->SetExecuteStream(test_stream) : -1);
     return std::unique_ptr<atb::Context>(context);
 }
 

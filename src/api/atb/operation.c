@@ -174,7 +174,7 @@ static unc_status make_plan(const struct operation *operation, const struct unca
                             struct unc_plan **plan) {
     struct unc_slot slots[MOST_TENSORS];
     int count = operation->param.inputs;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && i < UNC_ATB_MOST_INPUTS; i++) {
         UNC_TRY(unc_atb_slot(&slots[i], input_names[i], &inputs[i]));
         *inferred = inputs[i];
     }
