@@ -79,7 +79,6 @@ def _measure(session: Session, names: list[str], path: Path) -> Results:
     if not results.sections:
         reasons = "".join(f"; {what}: {why}" for what, why in session.omissions.items())
         raise BenchError(f"no case of {', '.join(names)} matches {session.patterns}{reasons}")
-    results.save(path)
     return results
 
 
@@ -89,6 +88,7 @@ def main() -> None:
     if not (build / "bench").is_dir():
         raise BenchError(f"{build} was not built with -DUNCANNY_BENCH=ON; `make bench` does that")
     out = options.out or options.build / "bench"
+    disturbance = machine.Disturbance()
     session = Session(
         build, options.libraries, options.cases, options.rounds, options.turn, options.threads
     )
@@ -96,6 +96,8 @@ def main() -> None:
         out.mkdir(parents=True, exist_ok=True)
         written = [out / "results.json"]
         results = _measure(session, list(dict.fromkeys(options.sections)), written[0])
+    results.disturbance = disturbance.share()
+    results.save(written[0])
     if not options.no_charts:
         # Matplotlib takes a second to load, which a run of one case should not pay.
         from . import charts

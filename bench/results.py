@@ -68,6 +68,8 @@ class Results:
     versions: dict[str, str]
     omissions: dict[str, str]
     sections: dict[str, Section]
+    # The share of the cores' time that other programs took. Known once the run is over.
+    disturbance: float | None = None
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")

@@ -10,19 +10,21 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from ctypes.util import find_library
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
 from .cases import Case
-from .libraries import LIBRARIES
+from .libraries import LIBRARIES, PEERS
+from .machine import available_memory
 
 ROOT = Path(__file__).resolve().parent.parent
 STOP_POLL_SECONDS = 1e-4
-# Where a peer allocates its result or a temporary, it gets back memory that is already mapped,
-# on huge pages, and pays for no page faults.
-READY_HEAP = f"glibc.malloc.hugetlb=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={1 << 30}"
+# A peer that allocates its result or a temporary gets back memory that is already mapped, on huge
+# pages. The C library's heap would map each large block anew, or else grow to eight times its size.
+READY_HEAP = "thp:always,dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0"
 
 
 class BenchError(Exception):
@@ -39,8 +41,12 @@ def _environment(name: str, build: Path, threads: int) -> dict[str, str]:
         environment.update(OMP_NUM_THREADS=str(threads), UNCANNY_THREADS=str(threads))
     built = LIBRARIES[name].built
     if not built:
+        heap = find_library("jemalloc")
+        if not heap:
+            raise MissingLibraryError("jemalloc (libjemalloc2) is not installed")
         # With more threads torch.compile starts helper processes, which would not be stopped.
-        return dict(environment, GLIBC_TUNABLES=READY_HEAP, TORCHINDUCTOR_COMPILE_THREADS="1")
+        environment.update(TORCHINDUCTOR_COMPILE_THREADS="1")
+        return dict(environment, LD_PRELOAD=heap, MALLOC_CONF=READY_HEAP)
     path = build / built
     if not path.exists():
         raise MissingLibraryError(f"the build has no {built}")
@@ -132,11 +138,6 @@ def progress(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
-def available_memory() -> int:
-    fields = dict(line.split(":") for line in Path("/proc/meminfo").read_text().splitlines())
-    return int(fields["MemAvailable"].split()[0]) << 10
-
-
 @dataclass
 class Session:
     build: Path
@@ -169,12 +170,13 @@ class Session:
                     self.omissions[title] = str(error)
         return [self._workers[name] for name in chosen if name in self._workers]
 
-    def fits(self, case: Case, copies: int) -> bool:
-        """Whether memory holds that many sets of the case's buffers. Notes it if not."""
+    def fits(self, case: Case, copies: int, what: str = "") -> bool:
+        """Whether memory holds that many sets of the case's buffers. If not, `what` is left out."""
         needed = copies * case.traffic
-        if needed > available_memory():
-            self.omissions[str(case)] = f"it needs {needed / 2**30:.1f} GiB of free memory"
-        return str(case) not in self.omissions
+        if needed <= available_memory():
+            return True
+        self.omissions[f"{what}{case}"] = f"that needs {needed / 2**30:.1f} GiB of free memory"
+        return False
 
     def race(self, entrants: Sequence[tuple[Worker, Case]]) -> list[Timing | None]:
         """Times each in interleaved rounds. None stands for a case that a library lacks."""
@@ -193,10 +195,13 @@ class Session:
         return timings
 
     def compare(self, case: Case, names: Iterable[str]) -> dict[str, Timing]:
-        """One case on several libraries; empty if it does not fit in memory."""
+        """One case on several libraries, as far as memory allows."""
         workers = self.workers(names)
-        # Two more sets stand for the peers' temporaries.
-        if not self.fits(case, len(workers) + 2):
+        peers = [worker for worker in workers if worker.name in PEERS]
+        # Half as much again for each peer's own results and temporaries.
+        if peers and not self.fits(case, len(workers) + (len(peers) + 1) // 2, "the peers in "):
+            workers = [worker for worker in workers if worker not in peers]
+        if not self.fits(case, len(workers)):
             return {}
         timings = self.race([(worker, case) for worker in workers])
         return {

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from .libraries import LIBRARIES, READY_PEERS
 from .results import Figure, Results, Row, mean_lead
 
+# Beyond this, the median of the rounds no longer hides other programs.
+MOST_DISTURBANCE = 0.1
+
 
 def number(value: float) -> str:
     """Three significant digits or more, and never an exponent."""
@@ -66,6 +69,9 @@ def conditions(results: Results) -> str:
         f"- Libraries: {', '.join(versions)}",
         f"- Median of {results.rounds} rounds of {results.turn_seconds * 1000:g} ms or one call; "
         f"transparent huge pages: {results.huge_pages}",
-        *(f"- Left out: {what}, because {why}" for what, why in results.omissions.items()),
     ]
+    if results.disturbance is not None:
+        warning = ": do not trust this run" if results.disturbance > MOST_DISTURBANCE else ""
+        lines.append(f"- Other programs took {results.disturbance:.0%} of the cores' time{warning}")
+    lines += [f"- Left out: {what}, because {why}" for what, why in results.omissions.items()]
     return "\n".join(lines)

@@ -22,6 +22,7 @@ from .libraries.base import Form, Library
 from .operands import Operands, make_operands, poison
 
 PR_SET_PDEATHSIG = 1
+PURGE_EVERY_ARENA = b"arena.4096.purge"
 TRIAL_SECONDS = 0.004
 TRIALS = 3
 SETTLING_NAPS = 20
@@ -123,6 +124,9 @@ class Service:
     def unload(self) -> None:
         self._loaded.clear()
         gc.collect()
+        # A peer's heap keeps its pages until it is told otherwise.
+        if control := getattr(ctypes.CDLL(None), "mallctl", None):
+            control(PURGE_EVERY_ARENA, None, None, None, ctypes.c_size_t(0))
 
     def extra_memory(self, case: Case) -> int:
         """How far the first calls raise the resident peak above the ready buffers, in bytes."""

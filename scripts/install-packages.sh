@@ -63,6 +63,7 @@ need_group() {
         need_build
         need_python
         need libgomp1 has_library libgomp.so.1
+        need libjemalloc2 has_library libjemalloc.so.2
         ;;
     *) usage ;;
     esac

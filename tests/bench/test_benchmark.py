@@ -1,6 +1,7 @@
 """The benchmark's harness. Nothing here depends on how long a call takes."""
 
 import json
+import re
 import statistics
 import sys
 from contextlib import closing
@@ -69,7 +70,7 @@ def test_a_missing_peer_is_named_and_left_out(bench, tmp_path):
     (tmp_path / "onnxruntime.py").write_text("raise ModuleNotFoundError(name='onnxruntime')")
     options = ("-s", "headline", "-l", "ort", "-c", "ReLU f32 1x8")
     printed = bench(*options, env={"PYTHONPATH": tmp_path}).stdout
-    assert "Left out: ONNX Runtime, because the Python package onnxruntime" in printed
+    assert re.search("Left out: ONNX Runtime, because .* is not installed", printed)
 
 
 def test_a_pattern_that_matches_nothing_is_refused(bench):
