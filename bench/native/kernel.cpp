@@ -14,11 +14,12 @@ __global__ __aicore__ void relu(GM_ADDR x, GM_ADDR y, uint32_t length) {
     GlobalTensor<float> target;
     source.SetGlobalBuffer(reinterpret_cast<__gm__ float *>(x) + GetBlockIdx() * length, length);
     target.SetGlobalBuffer(reinterpret_cast<__gm__ float *>(y) + GetBlockIdx() * length, length);
+    const uint32_t bytes = length * sizeof(float);
     TPipe pipe;
     TQue<TPosition::VECIN, 1> inputs;
     TQue<TPosition::VECOUT, 1> outputs;
-    pipe.InitBuffer(inputs, 1, length * sizeof(float));
-    pipe.InitBuffer(outputs, 1, length * sizeof(float));
+    pipe.InitBuffer(inputs, 1, bytes);
+    pipe.InitBuffer(outputs, 1, bytes);
 
     LocalTensor<float> in = inputs.AllocTensor<float>();
     DataCopy(in, source, length);

@@ -44,8 +44,8 @@ const char *bench_start(void) {
 
 /* Adds the last `rank` axes of a dense matrix to the arguments, and gives their descriptor. A null
  * one, after a failure, makes the primitive fail in turn. */
-static const_dnnl_memory_desc_t bind(bench_call *call, int role, const bench_matrix *matrix,
-                                     int rank) {
+static const_dnnl_memory_desc_t add_argument(bench_call *call, int role, const bench_matrix *matrix,
+                                             int rank) {
     static const dnnl_data_type_t types[] = {
         [BENCH_F32] = dnnl_f32, [BENCH_F16] = dnnl_f16, [BENCH_BF16] = dnnl_bf16};
     dnnl_dims_t shape = {matrix->shape[2 - rank], matrix->shape[1]};
@@ -65,11 +65,11 @@ bench_call *bench_create(const char *name, const bench_matrix *operands, int cou
     if (!call) {
         return NULL;
     }
-    const_dnnl_memory_desc_t x = bind(call, DNNL_ARG_SRC, &operands[0], 2);
-    const_dnnl_memory_desc_t out = bind(call, DNNL_ARG_DST, &operands[count - 1], 2);
+    const_dnnl_memory_desc_t x = add_argument(call, DNNL_ARG_SRC, &operands[0], 2);
+    const_dnnl_memory_desc_t out = add_argument(call, DNNL_ARG_DST, &operands[count - 1], 2);
     if (strcmp(name, "LayerNorm") == 0) {
-        bind(call, DNNL_ARG_SCALE, &operands[1], 1);
-        bind(call, DNNL_ARG_SHIFT, &operands[2], 1);
+        add_argument(call, DNNL_ARG_SCALE, &operands[1], 1);
+        add_argument(call, DNNL_ARG_SHIFT, &operands[2], 1);
         dnnl_layer_normalization_forward_primitive_desc_create(
             &call->descriptor, engine, dnnl_forward_inference, x, out, NULL, (float)BENCH_EPSILON,
             dnnl_use_scale | dnnl_use_shift, NULL);
