@@ -1,12 +1,14 @@
 #include "cpu/map/box.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* How far ahead of its loads a kernel prefetches. */
-#ifndef PF
-#define PF 2048
-#endif
-enum { PREFETCH_BYTES = PF };
+/* How far ahead of its loads a kernel prefetches. On Zen 4, SwiGLU beyond the cache took a third
+ * longer at 1 KiB, and half as long again with no prefetching. */
+enum { PREFETCH_BYTES = 4096 };
+
+/* Fewer turns than this are not worth an inner loop. */
+enum { SHORT_LOOP = 8 };
 
 /* Counts through the first `axes` of a box, the last of them fastest; false once it wraps round. */
 static bool count_on(int axes, const int64_t *extent, int64_t *index) {
@@ -33,7 +35,7 @@ void unc_box_apply_by_rows(const struct unc_map_dense *dense, const struct unc_b
     /* The processor's own prefetcher takes too long to pick up each new row, so one that is short
      * prefetches a later one. */
     int64_t row_bytes = length * dense->size[dense->operands - 1];
-    int64_t rows_ahead = outer > 0 && row_bytes <= 8 * PREFETCH_BYTES
+    int64_t rows_ahead = outer > 0 && row_bytes <= 4 * PREFETCH_BYTES
                              ? (PREFETCH_BYTES + row_bytes - 1) / row_bytes
                              : 0;
     int64_t index[UNC_MAX_RANK] = {0};
@@ -120,10 +122,14 @@ static void run_move(const struct unc_map_movement *movement, struct move move,
                      struct unc_map_sheet sheet, bool stream) {
     int last = move.rank - 1;
     int consecutive = -1;
-    int longest = last;
+    int nearest = last; /* of the axes worth a loop, the one that stays closest in `from` */
     for (int axis = 0; axis < last; axis++) {
         consecutive = move.from_step[axis] == move.size ? axis : consecutive;
-        longest = move.extent[axis] > move.extent[longest] ? axis : longest;
+        bool closer = llabs(move.from_step[axis]) < llabs(move.from_step[nearest]);
+        if (move.extent[nearest] < SHORT_LOOP ? move.extent[axis] > move.extent[nearest]
+                                              : closer && move.extent[axis] >= SHORT_LOOP) {
+            nearest = axis;
+        }
     }
     bool transposes =
         consecutive >= 0 && move.to_step[last] == move.size && (move.size == 2 || move.size == 4);
@@ -135,10 +141,9 @@ static void run_move(const struct unc_map_movement *movement, struct move move,
         sheet.to_step = move.to_step[consecutive];
         sheet.from_step = move.from_step[last];
     } else if (last >= 0) {
-        int axis = consecutive >= 0 && move.extent[consecutive] >= 8 ? consecutive : longest;
-        sheet.rows = take_axis(&move, axis);
-        sheet.to_step = move.to_step[axis];
-        sheet.from_step = move.from_step[axis];
+        sheet.rows = take_axis(&move, nearest);
+        sheet.to_step = move.to_step[nearest];
+        sheet.from_step = move.from_step[nearest];
     }
     int64_t index[UNC_MAX_RANK] = {0};
     do {

@@ -79,7 +79,9 @@ VEC_INLINE vf32 vec_from_f64(vf64 low, vf64 high) {
 }
 
 VEC_INLINE vf32 vec_from_f16(vu16 bits) {
-    return _mm256_cvtph_ps((__m128i)bits);
+    vf32 x = _mm256_cvtph_ps((__m128i)bits);
+    VEC_HIDE_ORIGIN(x);
+    return x;
 }
 
 VEC_INLINE vu16 vec_to_f16(vf32 x) {
@@ -123,14 +125,13 @@ VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
     return vec_ldexp_by_products(x, exponent);
 }
 
-VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
-    return (vu32)_mm256_permutevar8x32_epi32(_mm256_loadu_si256((const __m256i *)table),
-                                             (__m256i)index);
+VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)index);
 }
 
 VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {
     vf32 rows[4];
-#pragma GCC unroll 4
+    VEC_UNROLL
     for (int i = 0; i < 4; i++) {
         rows[i] = _mm256_set_m128(vec_quad_at(base, offset[i + 4] * unit),
                                   vec_quad_at(base, offset[i] * unit));

@@ -78,7 +78,9 @@ VEC_INLINE vf32 vec_from_f64(vf64 low, vf64 high) {
 }
 
 VEC_INLINE vf32 vec_from_f16(vu16 bits) {
-    return _mm512_cvtph_ps((__m256i)bits);
+    vf32 x = _mm512_cvtph_ps((__m256i)bits);
+    VEC_HIDE_ORIGIN(x);
+    return x;
 }
 
 VEC_INLINE vu16 vec_to_f16(vf32 x) {
@@ -137,14 +139,13 @@ VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
     return _mm512_scalef_ps(x, vec_from_int(exponent));
 }
 
-VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
-    __m512i twice = _mm512_broadcast_i32x8(_mm256_loadu_si256((const __m256i *)table));
-    return (vu32)_mm512_permutexvar_epi32((__m512i)index, twice);
+VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index) {
+    return _mm512_permutexvar_ps((__m512i)index, _mm512_broadcast_f32x8(_mm256_loadu_ps(table)));
 }
 
 VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {
     vf32 rows[4];
-#pragma GCC unroll 4
+    VEC_UNROLL
     for (int i = 0; i < 4; i++) {
         rows[i] = _mm512_castps128_ps512(vec_quad_at(base, offset[i] * unit));
         rows[i] = _mm512_insertf32x4(rows[i], vec_quad_at(base, offset[i + 4] * unit), 1);

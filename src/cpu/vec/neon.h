@@ -121,9 +121,9 @@ VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
     return vec_ldexp_by_products(x, exponent);
 }
 
-VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
-    uint8x16x2_t bytes = {{(uint8x16_t)vld1q_u32(table), (uint8x16_t)vld1q_u32(table + 4)}};
-    return (vu32)vqtbl2q_u8(bytes, (uint8x16_t)((index & 7U) * 0x04040404U + 0x03020100U));
+VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index) {
+    uint8x16x2_t bytes = {{vld1q_u8(table), vld1q_u8((const uint8_t *)table + 16)}};
+    return (vf32)vqtbl2q_u8(bytes, (uint8x16_t)((index & 7U) * 0x04040404U + 0x03020100U));
 }
 
 VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {

@@ -5,7 +5,7 @@
 /* Copies an even number of bytes, at most VEC_BYTES, in pieces of constant size: no call. */
 VEC_INLINE void vec_copy_few(void *to, const void *from, int bytes) {
     int done = 0;
-#pragma GCC unroll 6
+    VEC_UNROLL
     for (int piece = VEC_BYTES; piece >= 2; piece /= 2) {
         if (bytes & piece) {
             memcpy((char *)to + done, (const char *)from + done, (size_t)piece);

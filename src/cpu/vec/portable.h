@@ -161,15 +161,16 @@ VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
 }
 
 /* These two build four lanes at a time, which compilers keep in registers. */
-VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index) {
-    typedef uint32_t four __attribute__((vector_size(16)));
-    four pieces[VEC_LANES / 4];
+VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index) {
+    typedef float word __attribute__((may_alias));
+    const word *words = table;
+    vec_quad pieces[VEC_LANES / 4];
     index &= 7U;
     for (int lane = 0; lane < VEC_LANES; lane += 4) {
-        pieces[lane / 4] = (four){table[index[lane]], table[index[lane + 1]],
-                                  table[index[lane + 2]], table[index[lane + 3]]};
+        pieces[lane / 4] = (vec_quad){words[index[lane]], words[index[lane + 1]],
+                                      words[index[lane + 2]], words[index[lane + 3]]};
     }
-    vu32 result;
+    vf32 result;
     memcpy(&result, pieces, sizeof result);
     return result;
 }
@@ -181,7 +182,7 @@ VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *off
         vec_quad b = vec_quad_at(base, offset[lane + 1] * unit);
         vec_quad c = vec_quad_at(base, offset[lane + 2] * unit);
         vec_quad d = vec_quad_at(base, offset[lane + 3] * unit);
-#pragma GCC unroll 4
+        VEC_UNROLL
         for (int word = 0; word < 4; word++) {
             pieces[word][lane / 4] = (vec_quad){a[word], b[word], c[word], d[word]};
         }

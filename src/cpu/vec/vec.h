@@ -11,6 +11,14 @@
 
 #define VEC_INLINE static inline __attribute__((always_inline))
 
+/* Before a short loop whose count is constant once inlined. Clang unrolls those unasked, and if
+ * asked does so before it knows the count. */
+#ifdef __clang__
+#define VEC_UNROLL
+#else
+#define VEC_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 /* VEC_FUSED says whether vec_fma rounds once. */
 #if defined(UNC_BUILD_AVX512)
 #define VEC_LANES 16
@@ -75,8 +83,8 @@ VEC_INLINE bool vec_any_bits(vu32 x, uint32_t bits);
 /* x * 2^exponent, rounded once. The exponent is at most 254; below -252 it may count as -252. */
 VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent);
 
-/* table[index % 8]. */
-VEC_INLINE vu32 vec_lookup8(const uint32_t table[8], vu32 index);
+/* Word index % 8 of a table of 32-bit words, bit for bit. */
+VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index);
 
 /* Four 32-bit words from each of VEC_LANES places, of any alignment: lane i of word[j] is the j-th
  * word at base + offset[i] * unit bytes. */
@@ -150,21 +158,21 @@ VEC_INLINE vi32 vec_to_int(vf32 x) {
     return __builtin_convertvector(x, vi32);
 }
 
-/* Starts to load the line that lies `ahead` bytes on, which need not be the caller's or exist. */
+/* Starts to load the line that lies `ahead` bytes on, which need not be the caller's or exist. It
+ * goes to the second-level cache, which on Zen 4 keeps more loads in flight than the first. */
 VEC_INLINE void vec_prefetch(const void *from, int64_t ahead) {
-    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)ahead));
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)ahead), 0, 2);
 }
 
-/* vec_load_quads from a table's rows. */
-VEC_INLINE struct vec_quads vec_lookup_rows(const float (*table)[4], vu32 row) {
-    uint32_t rows[VEC_LANES];
-    memcpy(rows, &row, sizeof rows);
-    /* Keeps the rows in memory: loading them is much cheaper than extracting them. */
-    __asm__("" : "+m"(rows));
-    return vec_load_quads(table, rows, sizeof *table);
-}
+/* The rest serves the headers of the instruction sets. */
 
-/* The next two serve the headers of the instruction sets. */
+/* On x86, Clang 14 compares what it knows to be widened f16 one lane at a time. */
+#ifdef __clang__
+#define VEC_HIDE_ORIGIN(x) __asm__("" : "+v"(x))
+#else
+#define VEC_HIDE_ORIGIN(x) (void)(x)
+#endif
+
 VEC_INLINE vec_quad vec_quad_at(const void *base, int64_t bytes) {
     vec_quad quad;
     memcpy(&quad, (const char *)base + bytes, sizeof quad);

@@ -12,19 +12,19 @@
 #include "prim/formula/logistic.h"
 #include "prim/formula/swiglu.h"
 
-#define FORMULA_ANY_F32 ((struct formula_mode){.fine = true, .careful = true})
+#define FORMULA_ANY_F32 ((struct formula_mode){.type = UNC_F32, .careful = true})
 
 VEC_INLINE vf32 formula_relu(vf32 x) {
     return vec_select(vec_le(x, vec_splat(0)), vec_splat(0), x);
 }
 
 VEC_INLINE vf32 formula_exp(vf32 x) {
-    /* 2^40 e^x is a normal number for as long as e^x is not zero. */
-    vf32 near = vec_min(vec_splat(89), vec_max(vec_splat(-105), x));
-    struct formula_split split = formula_split_product(true, near, FORMULA_LOG2_E);
-    split.whole += 40;
-    struct formula_power power = formula_power_of(FORMULA_ANY_F32, split);
-    return vec_ldexp(formula_power_value(true, power), power.excess - 40);
+    vf32 near = formula_clamp(FORMULA_ANY_F32, x, vec_splat(-105), vec_splat(89));
+    struct formula_split exponent =
+        formula_split_of(true, near, formula_factor_of(FORMULA_LOG2_E), 0);
+    vi32 whole = formula_floor(true, exponent);
+    struct formula_power fraction = formula_power_less(formula_power_of(true, exponent), whole);
+    return vec_ldexp(formula_power_value(true, fraction), whole);
 }
 
 VEC_INLINE vf32 formula_log(vf32 x) {
@@ -41,25 +41,25 @@ VEC_INLINE vf32 formula_tanh(vf32 x) {
     vf32 magnitude = vec_min(vec_splat(10), vec_abs(x));
     vf32 square = magnitude * magnitude;
     vf32 small = vec_fma(magnitude * square, FORMULA_POLYNOMIAL(square, series), magnitude);
-    struct formula_mode mode = {.fine = true};
+    struct formula_mode mode = {.type = UNC_F32};
     vf32 large = 1.0F - 2.0F * formula_sigmoid_in(mode, -2.0F * magnitude);
     return vec_copysign(vec_select(vec_le(vec_splat(0.625F), magnitude), large, small), x);
 }
 
 VEC_INLINE vf32 formula_gelu_erf(vf32 x) {
-    return formula_gelu_from(unc_gelu_table(false), x);
+    return formula_gelu_erf_in(FORMULA_ANY_F32, x);
 }
 
 VEC_INLINE vf32 formula_gelu_tanh(vf32 x) {
-    return formula_gelu_from(unc_gelu_table(true), x);
+    return formula_gelu_tanh_in(FORMULA_ANY_F32, x);
 }
 
 VEC_INLINE vf32 formula_fast_gelu(vf32 x) {
-    return formula_swish_in(FORMULA_ANY_F32, formula_slope_of(UNC_FAST_GELU_SCALE), x);
+    return formula_swish_in(FORMULA_ANY_F32, formula_slope_of(UNC_F32, FORMULA_FAST_GELU_SCALE), x);
 }
 
 VEC_INLINE vf32 formula_silu(vf32 x) {
-    return formula_swish_in(FORMULA_ANY_F32, formula_slope_of(1), x);
+    return formula_swish_in(FORMULA_ANY_F32, formula_slope_of(UNC_F32, 1), x);
 }
 
 #endif

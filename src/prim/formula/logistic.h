@@ -1,75 +1,74 @@
-/* The logistic function s, and x s(scale x). Both divide by 1 + e^-z, which never cancels; far down
- * the tail that divisor outgrows a float, and its excess is applied to the quotient. */
+/* The logistic function s, and x s(scale x). Both divide by 1 + e^-z, which never cancels. Far down
+ * the tail that divisor outgrows a float, so the careful form works with a fraction of it. */
 #ifndef UNC_PRIM_FORMULA_LOGISTIC_H
 #define UNC_PRIM_FORMULA_LOGISTIC_H
 
 #include "prim/formula/power.h"
 
-/* e^(-scale x) is 2^(factor x). A scale near either end of the floats' range would lose the
- * factor's digits, so the careful form takes 2^(careful_factor (x shift)), where the shift is a
- * power of two with the scale's sign, or zero. */
-struct formula_slope {
-    double factor, careful_factor;
-    float shift;
-    float reach;    /* the |x shift| that asks for the largest ordinary power */
-    float ordinary; /* |x| below this is ordinary; 0 if none is */
-};
+/* The careful forms keep the power of two in e^-z between these. At or below OPEN, 1 + e^-z is 1.
+ * At SHUT the result is zero: in f16 at the first, and in any type at the second. */
+enum { FORMULA_OPEN = -28, FORMULA_SHUT_F16 = 64, FORMULA_SHUT = 190 };
 
-VEC_INLINE struct formula_slope formula_slope_of(double scale) {
-    double magnitude = fabs(scale);
-    double shift = magnitude > 0x1p60 ? 0x1p90 : magnitude < 0x1p-60 ? 0x1p-90 : 1;
-    double steepness = (scale == 0 ? 1 : magnitude / shift) * FORMULA_LOG2_E;
-    float reach = (float)(FORMULA_ORDINARY_POWER / steepness);
-    return (struct formula_slope){.factor = -copysign(steepness, scale),
-                                  .careful_factor = -steepness,
-                                  .shift = scale == 0 ? 0 : (float)copysign(shift, scale),
-                                  .reach = reach,
-                                  .ordinary = shift == 1 ? reach : 0};
+/* The power of two by which the divisor is lowered. */
+VEC_INLINE int formula_lift(struct formula_mode mode) {
+    return formula_is_wide(mode) ? 80 : 0;
 }
 
-/* e^-z for a logistic function. A gate is shut where s(z) is too small to show in any product of
- * three floats. */
-struct formula_gate {
-    struct formula_power power;
-    vmask shut;
-};
-
-VEC_INLINE struct formula_gate formula_gate_of(struct formula_mode mode, struct formula_slope slope,
-                                               vf32 x) {
-    struct formula_gate gate = {0};
-    double factor = slope.factor;
-    if (mode.careful) {
-        vf32 shifted = x * slope.shift;
-        vf32 lowest = vec_splat(-4 * slope.reach);
-        gate.shut = vec_lt(shifted, lowest);
-        /* NaN counts as wide open here, and must reach the result some other way. */
-        x = vec_max(vec_min(shifted, vec_splat(slope.reach)), lowest);
-        factor = slope.careful_factor;
+/* value / (1 + 2^exponent), for an exponent that was split with -formula_lift. The careful form
+ * gives `otherwise` where the divisor is 1 or NaN. */
+VEC_INLINE vf32 formula_gated(struct formula_mode mode, struct formula_split exponent, vf32 value,
+                              vf32 otherwise) {
+    bool fine = formula_is_fine(mode);
+    int lift = formula_lift(mode);
+    vf32 divisor = formula_power_plus(fine, formula_power_of(fine, exponent), lift ? 0x1p-80F : 1);
+    /* One more rounding than a division, which a subnormal value would slow far more. */
+    vf32 y = value * (1.0F / divisor);
+    if (!mode.careful) {
+        return y;
     }
-    gate.power = formula_power_of(mode, formula_split_product(mode.fine, x, factor));
-    return gate;
+    vmask shows = vec_le(formula_rounder(fine, FORMULA_OPEN + 2 - lift), exponent.whole);
+    return vec_select(shows, lift ? formula_lower(y, lift) : y, otherwise);
 }
 
-/* x, or a zero of its sign where the gate is shut: the limit at an infinite x. */
-VEC_INLINE vf32 formula_unless_shut(struct formula_mode mode, struct formula_gate gate, vf32 x) {
-    return mode.careful ? vec_select(gate.shut, (vf32)((vu32)x & 0x80000000U), x) : x;
+/* e^(-scale x) is 2^(factor x). */
+struct formula_slope {
+    struct formula_factor factor;
+    vf32 lowest, highest; /* x from OPEN to SHUT */
+    float ordinary;
+};
+
+VEC_INLINE struct formula_slope formula_slope_of(unc_dtype type, double scale) {
+    double factor = -scale * FORMULA_LOG2_E;
+    double run = 1 / factor;
+    float open = (float)(FORMULA_OPEN * run);
+    float shut = (float)((type == UNC_F16 ? FORMULA_SHUT_F16 : FORMULA_SHUT) * run);
+    return (struct formula_slope){.factor = formula_factor_of(factor),
+                                  .lowest = vec_splat(scale > 0 ? shut : open),
+                                  .highest = vec_splat(scale > 0 ? open : shut),
+                                  .ordinary = (float)(FORMULA_ORDINARY_POWER * fabs(run))};
 }
 
-/* value s(z) 2^exponent, where the exponent is 0 unless careful. */
-VEC_INLINE vf32 formula_through(struct formula_mode mode, struct formula_gate gate, vf32 value,
-                                vi32 exponent) {
-    vf32 quotient = value / formula_power_plus_one(mode.fine, gate.power);
-    return mode.careful ? vec_ldexp(quotient, exponent - gate.power.excess) : quotient;
+/* NaN stays. */
+VEC_INLINE vf32 formula_clamp(struct formula_mode mode, vf32 x, vf32 lowest, vf32 highest) {
+    return mode.careful ? vec_max(lowest, vec_min(highest, x)) : x;
+}
+
+VEC_INLINE struct formula_split formula_exponent(struct formula_mode mode,
+                                                 struct formula_slope slope, vf32 x) {
+    return formula_split_of(formula_is_fine(mode), formula_nudge(mode, x), slope.factor,
+                            -formula_lift(mode));
 }
 
 VEC_INLINE vf32 formula_sigmoid_in(struct formula_mode mode, vf32 x) {
-    vf32 one = mode.careful ? vec_select(vec_eq(x, x), vec_splat(1), x) : vec_splat(1);
-    return formula_through(mode, formula_gate_of(mode, formula_slope_of(1), x), one, (vi32){0});
+    struct formula_slope slope = formula_slope_of(mode.type, 1);
+    vf32 near = formula_clamp(mode, x, slope.lowest, slope.highest);
+    return formula_gated(mode, formula_exponent(mode, slope, near), vec_splat(1),
+                         vec_min(vec_splat(1), x));
 }
 
 VEC_INLINE vf32 formula_swish_in(struct formula_mode mode, struct formula_slope slope, vf32 x) {
-    struct formula_gate gate = formula_gate_of(mode, slope, x);
-    return formula_through(mode, gate, formula_unless_shut(mode, gate, x), (vi32){0});
+    vf32 near = formula_clamp(mode, x, slope.lowest, slope.highest);
+    return formula_gated(mode, formula_exponent(mode, slope, near), near, x);
 }
 
 #endif

@@ -1,47 +1,50 @@
 /* The activations' kernels. Where a formula has a quick form, a block of ordinary inputs takes it.
  * The two forms agree bit for bit, so the choice shows only in the time. */
+
+/* On x86 GCC leaves each vector's long chain of operations in one piece unless told otherwise.
+ * Interleaving the chains made the AVX2 kernels up to a third quicker. Older versions forget the
+ * command line here, hence the last option. */
+#ifndef __clang__
+#pragma GCC optimize("schedule-insns", "sched-pressure", "fp-contract=off")
+#endif
+
 #include "cpu/map/kernels.h"
 #include "cpu/vec/vec.h"
 #include "prim/formula/formula.h"
 
-enum { PAIR = 2 * VEC_LANES, MOST_INPUTS = 3, MOST_OUTPUTS = 2 };
+enum { PAIR = 2 * VEC_LANES, MOST_OUTPUTS = 2 };
 
 /* Elements that go the careful way after a block that was not ordinary. Looking again at once
  * would mispredict on inputs of which a few in a hundred are extreme. */
 enum { PATIENCE = 512 };
 
-/* All of this but the pointers and the slope is constant in a kernel. */
+/* All of this but the run and the slope is constant in a kernel. */
 struct loop {
     enum unc_map_function function;
     unc_dtype type;
     int outputs, inputs;
     struct formula_slope slope;
-    const struct unc_gelu_table *table;
-    struct unc_map_run run;
+
+    const struct unc_map_run *run;
 };
 
 struct results {
     vf32 value[MOST_OUTPUTS];
 };
 
-VEC_INLINE bool reads_table(enum unc_map_function function, unc_dtype type) {
-    return function == UNC_MAP_GELU_ERF || (function == UNC_MAP_GELU_TANH && type == UNC_F32);
-}
-
 VEC_INLINE struct results evaluate(const struct loop *loop, bool careful, vf32 x, vf32 y, vf32 z) {
-    struct formula_mode mode = {.fine = loop->type == UNC_F32, .careful = careful};
-    if (reads_table(loop->function, loop->type)) {
-        return (struct results){{formula_gelu_from(loop->table, x)}};
-    }
+    struct formula_mode mode = {.type = loop->type, .careful = careful};
     switch (loop->function) {
     case UNC_MAP_RELU:
         return (struct results){{formula_relu(x)}};
     case UNC_MAP_SIGMOID:
         return (struct results){{formula_sigmoid_in(mode, x)}};
     case UNC_MAP_LOG:
-        return (struct results){{formula_log_in(mode.fine, x)}};
+        return (struct results){{formula_log_in(formula_is_fine(mode), x)}};
     case UNC_MAP_GELU_TANH:
-        return (struct results){{formula_gelu_tanh_coarse(careful, x)}};
+        return (struct results){{formula_gelu_tanh_in(mode, x)}};
+    case UNC_MAP_GELU_ERF:
+        return (struct results){{formula_gelu_erf_in(mode, x)}};
     case UNC_MAP_SWISH:
         return (struct results){{formula_swish_in(mode, loop->slope, x)}};
     case UNC_MAP_SWIGLU:
@@ -53,8 +56,8 @@ VEC_INLINE struct results evaluate(const struct loop *loop, bool careful, vf32 x
     }
 }
 
-VEC_INLINE char *address(const struct loop *loop, int operand, int64_t index) {
-    return loop->run.data[operand] + index * vec_size_of(loop->type);
+VEC_INLINE const char *input(const struct loop *loop, int number, int64_t index) {
+    return loop->run->data[loop->outputs + number] + index * vec_size_of(loop->type);
 }
 
 /* A NaN that comes of bf16 inputs has no low bits for rounding to carry out of, and a result that
@@ -63,50 +66,55 @@ VEC_INLINE void put(const struct loop *loop, char *to, struct vec_pair pair) {
     if (loop->type == UNC_BF16) {
         vu32 bits =
             ((vu32)pair.first + 0x8000U) >> 16 | (((vu32)pair.second + 0x8000U) & 0xffff0000U);
-        if (loop->run.stream) {
+        if (loop->run->stream) {
             vec_stream32(to, bits);
         } else {
             memcpy(to, &bits, sizeof bits);
         }
-    } else if (loop->run.stream) {
+    } else if (loop->run->stream) {
         vec_stream_pair(loop->type, to, pair);
     } else {
         vec_store_pair(loop->type, to, pair);
     }
 }
 
-enum { MOST_PAIRS = 2 };
+struct pair_results {
+    struct results first, second;
+};
 
-/* Every load comes before any store, which lets the compiler interleave the vectors' work. */
-VEC_INLINE void apply(const struct loop *loop, bool careful, int pairs, int64_t index) {
-    struct results first[MOST_PAIRS];
-    struct results second[MOST_PAIRS];
-#pragma GCC unroll 2
-    for (int pair = 0; pair < pairs; pair++) {
-        struct vec_pair in[MOST_INPUTS] = {0};
-#pragma GCC unroll 3
-        for (int i = 0; i < loop->inputs; i++) {
-            in[i] =
-                vec_load_pair(loop->type, address(loop, loop->outputs + i, index + pair * PAIR));
-        }
-        first[pair] = evaluate(loop, careful, in[0].first, in[1].first, in[2].first);
-        second[pair] = evaluate(loop, careful, in[0].second, in[1].second, in[2].second);
+VEC_INLINE struct pair_results evaluate_pair(const struct loop *loop, bool careful, int64_t index) {
+    struct vec_pair x = vec_load_pair(loop->type, input(loop, 0, index));
+    struct vec_pair y = loop->inputs > 1 ? vec_load_pair(loop->type, input(loop, 1, index)) : x;
+    struct vec_pair z = loop->inputs > 2 ? vec_load_pair(loop->type, input(loop, 2, index)) : x;
+    return (struct pair_results){evaluate(loop, careful, x.first, y.first, z.first),
+                                 evaluate(loop, careful, x.second, y.second, z.second)};
+}
+
+VEC_INLINE void put_results(const struct loop *loop, struct pair_results results, int64_t index) {
+    int64_t offset = index * vec_size_of(loop->type);
+    put(loop, loop->run->data[0] + offset,
+        (struct vec_pair){results.first.value[0], results.second.value[0]});
+    if (loop->outputs > 1) {
+        put(loop, loop->run->data[1] + offset,
+            (struct vec_pair){results.first.value[1], results.second.value[1]});
     }
-#pragma GCC unroll 3
-    for (int i = loop->outputs; i < loop->outputs + loop->inputs; i++) {
-#pragma GCC unroll 4
+}
+
+/* One pair or two. Every load comes before any store, so that their work can be interleaved. */
+VEC_INLINE void apply(const struct loop *loop, bool careful, int pairs, int64_t index) {
+    struct pair_results first = evaluate_pair(loop, careful, index);
+    struct pair_results second = pairs > 1 ? evaluate_pair(loop, careful, index + PAIR) : first;
+    VEC_UNROLL
+    for (int i = 0; i < loop->inputs; i++) {
+        VEC_UNROLL
         for (int64_t byte = 0; byte < pairs * PAIR * vec_size_of(loop->type);
              byte += UNC_MAP_LINE) {
-            vec_prefetch(address(loop, i, index), loop->run.ahead[i] + byte);
+            vec_prefetch(input(loop, i, index), loop->run->ahead[loop->outputs + i] + byte);
         }
     }
-#pragma GCC unroll 2
-    for (int i = 0; i < loop->outputs; i++) {
-#pragma GCC unroll 2
-        for (int pair = 0; pair < pairs; pair++) {
-            put(loop, address(loop, i, index + pair * PAIR),
-                (struct vec_pair){first[pair].value[i], second[pair].value[i]});
-        }
+    put_results(loop, first, index);
+    if (pairs > 1) {
+        put_results(loop, second, index + PAIR);
     }
 }
 
@@ -122,20 +130,19 @@ VEC_INLINE uint32_t tripwire(unc_dtype type, float limit) {
     if (type == UNC_F32) {
         return 0x80000000U - bits;
     }
-    uint32_t half = type == UNC_BF16   ? bits >> 16
-                    : limit < 0x1p-14F ? 0
-                    : limit > 65504    ? 0x7c00
-                                       : (bits >> 13) - (112U << 10);
+    uint32_t half = type == UNC_BF16 ? bits >> 16
+                    : limit > 65504  ? 0x7c00
+                                     : (bits >> 13) - (112U << 10);
     return (0x8000U - half) * 0x10001U;
 }
 
 VEC_INLINE bool are_ordinary(const struct loop *loop, uint32_t wire, int pairs, int64_t index) {
     vu32 flips = {0};
-#pragma GCC unroll 3
-    for (int i = loop->outputs; i < loop->outputs + loop->inputs; i++) {
-#pragma GCC unroll 4
+    VEC_UNROLL
+    for (int i = 0; i < loop->inputs; i++) {
+        VEC_UNROLL
         for (int64_t byte = 0; byte < pairs * PAIR * vec_size_of(loop->type); byte += VEC_BYTES) {
-            vu32 bits = (vu32)vec_load(UNC_F32, address(loop, i, index) + byte);
+            vu32 bits = (vu32)vec_load(UNC_F32, input(loop, i, index) + byte);
             flips |= (bits + wire) ^ bits;
         }
     }
@@ -144,8 +151,8 @@ VEC_INLINE bool are_ordinary(const struct loop *loop, uint32_t wire, int pairs, 
 
 VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
                        const struct unc_map_run *run) {
-    bool has_table = reads_table(function, type);
-    bool has_quick = !has_table && function != UNC_MAP_RELU && function != UNC_MAP_LOG;
+    bool has_quick = function != UNC_MAP_RELU && function != UNC_MAP_LOG;
+    const struct unc_map_run own = *run; /* no store can change a copy, so it stays in registers */
     const struct loop loop = {
         .function = function,
         .type = type,
@@ -153,13 +160,14 @@ VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
         .inputs = function == UNC_MAP_SWIGLU_GRAD ? 3
                   : function == UNC_MAP_SWIGLU    ? 2
                                                   : 1,
-        .slope = formula_slope_of(function == UNC_MAP_SWISH ? run->scale : 1),
-        .table = has_table ? unc_gelu_table(function == UNC_MAP_GELU_TANH) : NULL,
-        .run = *run,
+        .slope = formula_slope_of(type, function == UNC_MAP_SWISH ? run->scale : 1),
+        .run = &own,
     };
-    uint32_t wire = tripwire(type, function == UNC_MAP_GELU_TANH ? FORMULA_GELU_TANH_ORDINARY
-                                                                 : loop.slope.ordinary);
-    int pairs = function == UNC_MAP_SWIGLU_GRAD ? 1 : MOST_PAIRS;
+    uint32_t wire = tripwire(type, function == UNC_MAP_GELU_TANH  ? FORMULA_GELU_TANH_ORDINARY
+                                   : function == UNC_MAP_GELU_ERF ? FORMULA_GELU_ERF_ORDINARY
+                                                                  : loop.slope.ordinary);
+    int pairs = function == UNC_MAP_SWIGLU_GRAD ? 1 : 2;
+    int careful_pairs = pairs * PAIR > UNC_MAP_GRAIN || loop.inputs > 1 ? 1 : pairs;
     int64_t count = run->count;
     for (int64_t index = 0; index < count;) {
         while (has_quick && count - index >= pairs * PAIR &&
@@ -168,8 +176,8 @@ VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
             index += pairs * PAIR;
         }
         int64_t end = has_quick && count - index > PATIENCE ? index + PATIENCE : count;
-        for (; index < end; index += PAIR) {
-            apply(&loop, true, 1, index);
+        for (; index < end; index += careful_pairs * PAIR) {
+            apply(&loop, true, careful_pairs, index);
         }
     }
 }

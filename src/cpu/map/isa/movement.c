@@ -95,15 +95,26 @@ VEC_INLINE int64_t ragged_start(const char *to, int64_t bytes) {
     return bytes - start < UNC_MAP_LINE ? bytes : start;
 }
 
-/* Two pieces that may overlap, of the largest size that fits: quicker than a call. */
+/* From `piece` bytes to twice as many, in two pieces that may overlap. */
+VEC_INLINE void copy_ends(char *to, const char *from, int64_t bytes, int64_t piece) {
+    memcpy(to, from, (size_t)piece);
+    memcpy(to + bytes - piece, from + bytes - piece, (size_t)piece);
+}
+
+/* Quicker than a call. */
 VEC_INLINE void copy_within_line(char *to, const char *from, int64_t bytes) {
-#pragma GCC unroll 6
-    for (int64_t piece = UNC_MAP_LINE / 2; piece >= 1; piece /= 2) {
-        if (bytes >= piece) {
-            memcpy(to, from, (size_t)piece);
-            memcpy(to + bytes - piece, from + bytes - piece, (size_t)piece);
-            return;
-        }
+    if (bytes >= 32) {
+        copy_ends(to, from, bytes, 32);
+    } else if (bytes >= 16) {
+        copy_ends(to, from, bytes, 16);
+    } else if (bytes >= 8) {
+        copy_ends(to, from, bytes, 8);
+    } else if (bytes >= 4) {
+        copy_ends(to, from, bytes, 4);
+    } else if (bytes >= 2) {
+        copy_ends(to, from, bytes, 2);
+    } else if (bytes == 1) {
+        *to = *from;
     }
 }
 
@@ -112,7 +123,7 @@ VEC_INLINE void copy_row(char *to, const char *from, int64_t bytes, int64_t ahea
     copy_within_line(to, from, done);
     for (; bytes - done >= UNC_MAP_LINE; done += UNC_MAP_LINE) {
         vec_prefetch(from + done, ahead);
-#pragma GCC unroll 4
+        VEC_UNROLL
         for (int part = 0; part < UNC_MAP_LINE; part += VEC_BYTES) {
             put_words(to + done + part, words_at(from + done + part), stream);
         }
@@ -122,13 +133,18 @@ VEC_INLINE void copy_row(char *to, const char *from, int64_t bytes, int64_t ahea
 
 static void copy(const struct unc_map_sheet *sheet, bool stream) {
     const struct unc_map_sheet own = *sheet;
+    if (own.columns < UNC_MAP_LINE) {
+        for (int64_t row = 0; row < own.rows; row++) {
+            vec_prefetch(own.from + row * own.from_step, own.ahead);
+            copy_within_line(own.to + row * own.to_step, own.from + row * own.from_step,
+                             own.columns);
+        }
+        return;
+    }
     for (int64_t row = 0; row < own.rows; row++) {
         char *to = own.to + row * own.to_step;
         const char *from = own.from + row * own.from_step;
-        if (own.columns < UNC_MAP_LINE) {
-            vec_prefetch(from, own.ahead);
-            copy_within_line(to, from, own.columns);
-        } else if (stream) {
+        if (stream) {
             copy_row(to, from, own.columns, own.ahead, true);
         } else {
             copy_row(to, from, own.columns, own.ahead, false);
@@ -152,7 +168,7 @@ VEC_INLINE void transpose_strip(int64_t size, char *to, int64_t to_step, const c
     static const uint32_t lanes[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     if (size == 4) {
         struct vec_quads rows = vec_load_quads(from, lanes, from_step);
-#pragma GCC unroll 4
+        VEC_UNROLL
         for (int row = 0; row < 4; row++) {
             put_words(to + row * to_step, (vu32)rows.word[row], false);
         }
@@ -160,7 +176,7 @@ VEC_INLINE void transpose_strip(int64_t size, char *to, int64_t to_step, const c
     }
     struct vec_quads even = vec_load_quads(from, lanes, 2 * from_step);
     struct vec_quads odd = vec_load_quads(from + from_step, lanes, 2 * from_step);
-#pragma GCC unroll 4
+    VEC_UNROLL
     for (int word = 0; word < 4; word++) {
         vu32 left = (vu32)even.word[word];
         vu32 right = (vu32)odd.word[word];
@@ -190,7 +206,7 @@ VEC_INLINE void transpose(int64_t size, const struct unc_map_sheet *sheet) {
             const char *from = own.from + column * own.from_step + row * size;
             /* Four strips make a line of each column, so each prefetches a quarter of them. */
             int64_t quarter = next_row / high % 4 * (wide / 4);
-#pragma GCC unroll 8
+            VEC_UNROLL
             for (int64_t i = 0; i < wide / 4; i++) {
                 vec_prefetch(from, (quarter + i) * own.from_step + own.ahead);
             }
@@ -215,9 +231,10 @@ static void fence(void) {
 #define BOTH_WAYS(X, one, other) X(one, other) X(other, one)
 #define CONVERSIONS(X)                                                                             \
     BOTH_WAYS(X, F32, F16)                                                                         \
-    BOTH_WAYS(X, F32, BF16) BOTH_WAYS(X, F32, I32) BOTH_WAYS(X, F32, I64) BOTH_WAYS(X, F16, BF16)  \
-        BOTH_WAYS(X, F16, I32) BOTH_WAYS(X, F16, I64) BOTH_WAYS(X, BF16, I32)                      \
-            BOTH_WAYS(X, BF16, I64) BOTH_WAYS(X, I32, I64)
+    BOTH_WAYS(X, F32, BF16)                                                                        \
+    BOTH_WAYS(X, F32, I32)                                                                         \
+    BOTH_WAYS(X, F32, I64) BOTH_WAYS(X, F16, BF16) BOTH_WAYS(X, F16, I32) BOTH_WAYS(X, F16, I64)   \
+        BOTH_WAYS(X, BF16, I32) BOTH_WAYS(X, BF16, I64) BOTH_WAYS(X, I32, I64)
 
 #define DEFINE(out, in)                                                                            \
     static void out##_from_##in(const struct unc_map_run *run) {                                   \
