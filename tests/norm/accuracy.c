@@ -30,7 +30,10 @@ static void hard_rows_keep_the_bounds(void **state) {
     for (int type = 0; type < COUNT(float_types); type++) {
         for (int kind = 0; kind < ROW_FINITE_KINDS; kind++) {
             for (int i = 0; i < COUNT(lengths); i++) {
-                int64_t rows = lengths[i] > 100 ? 3 : 40;
+                int64_t rows = lengths[i] > 100 ? 4 : 40;
+                if (quick_tests() && (i + kind + type) % 5 != 0) {
+                    continue;
+                }
                 check_kind(float_types[type], rows, lengths[i], kind, 0, &seed);
                 check_kind(float_types[type], rows, lengths[i], kind,
                            epsilons[random_below(&seed, COUNT(epsilons))], &seed);
@@ -43,12 +46,14 @@ static void long_rows_keep_the_bounds(void **state) {
     (void)state;
     uint64_t seed = 2;
     for (int type = 0; type < COUNT(float_types); type++) {
-        for (int kind = 0; kind < ROW_KINDS; kind++) {
+        for (int kind = quick_tests() ? type : 0; kind < ROW_KINDS; kind += quick_tests() ? 4 : 1) {
             check_kind(float_types[type], 1, 65536 + kind % 3, kind, 0, &seed);
         }
     }
-    /* Long enough that its parts can grow no more numerous. */
-    check_kind(ACL_FLOAT, 1, 4300003, ROW_ONE_STEP, 0, &seed);
+    if (!quick_tests()) {
+        /* Long enough that its parts can grow no more numerous. */
+        check_kind(ACL_FLOAT, 1, 4300003, ROW_ONE_STEP, 0, &seed);
+    }
 }
 
 static void check_with_weights(int first_kind, int end_kind, uint64_t seed) {

@@ -315,7 +315,7 @@ static void batch_and_threads_do_not_change_the_bits(void **state) {
     for (int i = 0; i < 3; i++) {
         device_restart("UNCANNY_THREADS", threads[i]);
         void *input = device_new(x, sizeof x);
-        for (int rows = MAX_ROWS - 2; rows <= MAX_ROWS; rows++) {
+        for (int rows = MAX_ROWS - (quick_tests() ? 0 : 2); rows <= MAX_ROWS; rows++) {
             void *out = device_new(NULL, sizeof y);
             normalise_matrix(ACL_FLOAT, rows, LENGTH, NULL, input, out);
             device_read(y, out, sizeof y);

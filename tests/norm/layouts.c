@@ -85,7 +85,7 @@ static struct problem random_problem(int64_t rows, int64_t length, uint64_t *see
 static void random_layouts(void **state) {
     (void)state;
     uint64_t seed = 11;
-    for (int trial = 0; trial < 600; trial++) {
+    for (int trial = 0; trial < (quick_tests() ? 100 : 600); trial++) {
         int64_t length = 1 + random_below(&seed, INT64_C(4) << random_below(&seed, 11));
         int64_t rows = 1 + random_below(&seed, length < 40 ? 200 : 2 + 8000 / length);
         struct problem problem = random_problem(rows, length, &seed);
@@ -96,7 +96,7 @@ static void random_layouts(void **state) {
 static void random_layouts_of_long_rows(void **state) {
     (void)state;
     uint64_t seed = 12;
-    for (int trial = 0; trial < 12; trial++) {
+    for (int trial = 0; trial < (quick_tests() ? 3 : 12); trial++) {
         int64_t length = 66000 + random_below(&seed, 20000);
         struct problem problem = random_problem(1 + random_below(&seed, 3), length, &seed);
         run_and_check(&problem, &seed);
@@ -106,21 +106,52 @@ static void random_layouts_of_long_rows(void **state) {
 /* Several buffers of rows; rows too long for a buffer; and rows of several parts. */
 static void transposed_matrices(void **state) {
     (void)state;
-    const int64_t shapes[][2] = {{1100, 70}, {150, 1100}, {35, 17000}, {5, 70001}};
+    const int64_t shapes[][2] = {{1100, 70}, {150, 1100}, {33, 16400}, {3, 70001}};
     uint64_t seed = 13;
-    for (int trial = 0; trial < 8; trial++) {
+    for (int trial = 0; trial < (quick_tests() ? 4 : 8); trial++) {
         const int64_t *shape = shapes[trial / 2];
-        struct problem problem = problem_matrix(float_types[trial % 3], shape[0], shape[1]);
-        problem_set_strides(&problem, trial % 2 ? OUT : INPUT, 1, shape[0]);
+        struct problem problem = problem_matrix(float_types[(trial + 1) % 3], shape[0], shape[1]);
+        enum operand transposed = trial % 2 ? OUT : INPUT;
+        problem_set_strides(&problem, transposed, 1, shape[0]);
+        problem.operand[transposed].offset = 5;
         run_and_check(&problem, &seed);
+    }
+}
+
+/* Ordinary rows take a short cut, which a row alone does not, and which a hard row ends. */
+static void the_short_cut_does_not_change_the_bits(void **state) {
+    (void)state;
+    enum { ROWS = 12 };
+    uint64_t seed = 15;
+    for (int trial = 0; trial < 3 * ROWS; trial++) {
+        int64_t length = 320 + random_below(&seed, 705);
+        struct problem problem = problem_matrix(float_types[trial % 3], ROWS, length);
+        problem.f32_weights = random_below(&seed, 2);
+        problem.in_place = random_below(&seed, 2);
+        problem_fill(&problem, ROW_ORDINARY, ROW_ORDINARY + 1, &seed);
+        double *x = problem.operand[INPUT].values;
+        for (int64_t row = 0; row < ROWS; row++) {
+            double shift = (double)random_below(&seed, 5);
+            for (int64_t i = 0; i < length; i++) {
+                x[row * length + i] += shift;
+            }
+        }
+        row_fill(x + trial / 3 * length, length, problem.type, random_below(&seed, ROW_KINDS),
+                 &seed);
+        problem_run(&problem);
+        problem_check(&problem);
+        for (int64_t row = 0; row < ROWS; row += quick_tests() ? 5 : 1) {
+            problem_check_row_alone(&problem, row);
+        }
+        problem_free(&problem);
     }
 }
 
 static void threads_do_not_change_the_bits(void **state) {
     (void)state;
-    const int64_t shapes[][2] = {{9001, 3}, {700, 130}, {41, 2500}, {1, 200001}, {17, 66000}};
+    const int64_t shapes[][2] = {{9001, 3}, {700, 130}, {41, 2500}, {1, 140001}, {9, 66000}};
     uint64_t seed = 14;
-    for (int trial = 0; trial < 5; trial++) {
+    for (int trial = 0; trial < (quick_tests() ? 4 : 5); trial++) {
         struct problem problem =
             problem_matrix(float_types[trial % 3], shapes[trial][0], shapes[trial][1]);
         problem_fill(&problem, ROW_ORDINARY, ROW_OFFSET + 1, &seed);
@@ -215,8 +246,11 @@ static void streaming_stores_do_not_change_the_bits(void **state) {
     /* The output and as many bytes of input are together more than the cache holds. */
     int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
     int64_t bytes = (cache > 0 ? cache : 32 << 20) / 8 * 5;
-    check_beyond_the_cache(ACL_FLOAT, 2048, 0, bytes);
     check_beyond_the_cache(ACL_FLOAT, 1555, 2, bytes);
+    if (quick_tests()) {
+        return;
+    }
+    check_beyond_the_cache(ACL_FLOAT, 2048, 0, bytes);
     check_beyond_the_cache(ACL_FLOAT, 64, 1, bytes);
     check_beyond_the_cache(ACL_FLOAT, 70001, 0, bytes);
     check_beyond_the_cache(ACL_FLOAT16, 2050, 1, bytes);
@@ -228,6 +262,7 @@ int main(void) {
         cmocka_unit_test(random_layouts),
         cmocka_unit_test(random_layouts_of_long_rows),
         cmocka_unit_test(transposed_matrices),
+        cmocka_unit_test(the_short_cut_does_not_change_the_bits),
         cmocka_unit_test(threads_do_not_change_the_bits),
         cmocka_unit_test(nothing_is_read_beyond_an_operand),
         cmocka_unit_test(streaming_stores_do_not_change_the_bits),

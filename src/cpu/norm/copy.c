@@ -91,7 +91,7 @@ void unc_norm_copy(const struct unc_norm_job *job, const struct unc_norm_run *ru
                    int64_t first, int64_t length, char *buffer, int64_t pitch) {
     bool shared = operand == UNC_NORM_WEIGHT || operand == UNC_NORM_BIAS;
     unc_dtype type = shared ? job->norm->weight_type : job->norm->type;
-    int size = unc_dtype_size(type);
+    int size = unc_norm_size(type);
     int side = operand != UNC_NORM_Y;
     int64_t step = job->norm->row.stride[operand][0] * size;
     if (job->norm->row.rank == 1 && run->step[operand] == size &&

@@ -42,10 +42,10 @@ struct unc_norm_run unc_norm_run_at(const struct unc_norm_job *job, int64_t firs
     run.at[UNC_NORM_Y] += offset_in(rows, 0, first) * job->size;
     run.at[UNC_NORM_X] += offset_in(rows, 1, first) * job->size;
     if (run.at[UNC_NORM_MEAN]) {
-        run.at[UNC_NORM_MEAN] += offset_in(rows, 2, first) * unc_dtype_size(job->norm->mean_type);
+        run.at[UNC_NORM_MEAN] += offset_in(rows, 2, first) * unc_norm_size(job->norm->mean_type);
     }
     if (run.at[UNC_NORM_RSTD]) {
-        run.at[UNC_NORM_RSTD] += offset_in(rows, 3, first) * unc_dtype_size(job->norm->rstd_type);
+        run.at[UNC_NORM_RSTD] += offset_in(rows, 3, first) * unc_norm_size(job->norm->rstd_type);
     }
     return run;
 }

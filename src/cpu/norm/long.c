@@ -99,9 +99,11 @@ static void measure(void *context, struct unc_norm_batch *batch, uint64_t again,
     }
 }
 
-static void write_part(void *context, int worker, int64_t part) {
+static void write_part(void *context, int worker, int64_t turn) {
     const struct band *band = context;
     const struct plan *plan = band->plan;
+    /* The parts that were measured last are still in the cache. */
+    int64_t part = plan->parts - 1 - turn;
     const struct unc_norm_job *job = plan->job;
     char *rows = band->memory + worker * plan->worker_bytes;
     char *weight = rows + plan->band_rows * plan->pitch;
@@ -109,7 +111,7 @@ static void write_part(void *context, int worker, int64_t part) {
     for (int64_t first = part * plan->part_length; first < end; first += plan->tile_length) {
         int64_t length = unc_norm_min(plan->tile_length, end - first);
         struct unc_norm_sweep sweep = {
-            .length = length, .out = band->run, .settled = band->batch, .stream = job->stream};
+            .length = length, .out = band->run, .settled = band->batch, .cold = job->far};
         open_operand(band, &sweep.out, UNC_NORM_Y, first, length, rows);
         open_operand(band, &sweep.out, UNC_NORM_X, first, length, rows);
         open_operand(band, &sweep.out, UNC_NORM_WEIGHT, first, length, weight);

@@ -42,8 +42,8 @@ static void choose_run_axis(struct unc_norm_job *job) {
 static void describe(struct unc_norm_job *job, const struct unc_norm *norm, void *const *data) {
     job->norm = norm;
     job->kernels = UNC_ISA_PICK(unc_cpu_isa(), unc_norm_kernels);
-    job->size = unc_dtype_size(norm->type);
-    job->weight_size = unc_dtype_size(norm->weight_type);
+    job->size = unc_norm_size(norm->type);
+    job->weight_size = unc_norm_size(norm->weight_type);
     job->length = unc_space_count(&norm->row);
     job->segment = segment_length(job->length, job->size);
     job->all = (struct unc_norm_run){.count = unc_space_count(&norm->rows)};
@@ -58,8 +58,8 @@ static void describe(struct unc_norm_job *job, const struct unc_norm *norm, void
     int last = job->rows.rank - 1;
     job->all.step[UNC_NORM_Y] = job->rows.stride[0][last] * job->size;
     job->all.step[UNC_NORM_X] = job->rows.stride[1][last] * job->size;
-    job->all.step[UNC_NORM_MEAN] = job->rows.stride[2][last] * unc_dtype_size(norm->mean_type);
-    job->all.step[UNC_NORM_RSTD] = job->rows.stride[3][last] * unc_dtype_size(norm->rstd_type);
+    job->all.step[UNC_NORM_MEAN] = job->rows.stride[2][last] * unc_norm_size(norm->mean_type);
+    job->all.step[UNC_NORM_RSTD] = job->rows.stride[3][last] * unc_norm_size(norm->rstd_type);
 
     job->far = unc_cpu_streams(2 * job->size * job->all.count * job->length);
     /* In place, the lines are in the cache already, and streaming would save no read. */

@@ -64,7 +64,7 @@ struct unc_norm_sweep {
     struct unc_norm_run out, in;
     const struct unc_norm_batch *settled;
     struct unc_norm_batch *measured;
-    bool stream;
+    bool cold; /* whether the rows to write have left the cache since they were measured */
 };
 
 /* Rows of up to UNC_NORM_SHORT elements, in any layout. */
@@ -110,6 +110,10 @@ static inline void unc_norm_add(struct unc_norm_batch *batch, int64_t row,
                                 struct unc_norm_moments moments) {
     batch->sum[row] += moments.sum;
     batch->squares[row] += moments.squares;
+}
+
+static inline int unc_norm_size(unc_dtype type) {
+    return type == UNC_F32 ? 4 : 2;
 }
 
 static inline int64_t unc_norm_min(int64_t a, int64_t b) {

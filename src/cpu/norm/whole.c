@@ -10,16 +10,19 @@ enum {
     /* A group's rows share each segment of the weights while it is in the L1 cache. Rows of one
      * segment share it anyway, and are grouped only to be settled together. */
     GROUP_BYTES = 128 * 1024,
-    GROUP_ROWS = 16,
+    MIN_GROUP_ROWS = 4,
+    MAX_GROUP_ROWS = 16,
     SMALL_GROUP_BYTES = 12 * 1024,
 
     /* Shorter rows are quicker in groups, and fewer would not repay widening the weights. */
     MIN_FLOW_LENGTH = 320,
     MIN_FLOW_ROWS = 4,
 
-    /* A chunk starts by only reading and ends by only writing, so there are few. */
+    /* A chunk starts by only reading and ends by only writing, so there are few. A large job has
+     * more, each a multiple of CHUNK_GROUPS, so that threads of uneven speed end together. */
     CHUNKS_PER_THREAD = 4,
-    CHUNK_BYTES = 4 * 1024 * 1024,
+    CHUNK_BYTES = 2 * 1024 * 1024,
+    CHUNK_GROUPS = 8,
 
     /* A buffer holds TILE_BYTES; or for a transposed operand some lines of each column, within
      * MAX_TILE_BYTES. On Zen 4 two lines take 10% longer than four, and one takes 75% longer. */
@@ -64,7 +67,7 @@ static void normalise_in_groups(const struct plan *plan, const struct unc_norm_r
     const struct unc_norm_job *job = plan->job;
     /* Measuring and writing use different fields, so one batch serves two groups. */
     struct unc_norm_batch batch;
-    struct unc_norm_sweep sweep = {job->length, *run, *run, &batch, &batch, job->stream};
+    struct unc_norm_sweep sweep = {job->length, *run, *run, &batch, &batch, false};
     struct group group = {job, &sweep.in};
     sweep.out.count = 0;
     for (int64_t left = run->count; left > 0;) {
@@ -169,13 +172,21 @@ static unc_status run_buffered(struct plan *plan, int threads) {
     return UNC_OK;
 }
 
+static int64_t group_rows(const struct unc_norm_job *job) {
+    int64_t bytes = job->length * job->size;
+    if (job->length > job->segment) {
+        return unc_norm_clamp(GROUP_BYTES / bytes, MIN_GROUP_ROWS, MAX_GROUP_ROWS);
+    }
+    /* Each group widens f16 weights afresh. */
+    int64_t least = job->norm->weight_type == UNC_F16 ? MAX_GROUP_ROWS : MIN_GROUP_ROWS;
+    return unc_norm_clamp(SMALL_GROUP_BYTES / bytes, least, UNC_NORM_BATCH);
+}
+
 unc_status unc_norm_whole_rows(const struct unc_norm_job *job) {
     int64_t bytes = job->length * job->size;
     struct plan plan = {.job = job, .chunk_rows = job->all.count};
-    plan.group_rows = job->length > job->segment
-                          ? unc_norm_clamp(GROUP_BYTES / bytes, 2, GROUP_ROWS)
-                          : unc_norm_clamp(SMALL_GROUP_BYTES / bytes, 1, UNC_NORM_BATCH);
-    plan.flows = job->length <= job->segment && job->length >= MIN_FLOW_LENGTH &&
+    plan.group_rows = group_rows(job);
+    plan.flows = !job->far && job->length <= job->segment && job->length >= MIN_FLOW_LENGTH &&
                  !unc_norm_wants_finer_moments(job);
     int threads = unc_norm_threads(job);
     if (!unc_norm_is_dense(job, UNC_NORM_X) || !unc_norm_is_dense(job, UNC_NORM_Y)) {
@@ -187,7 +198,8 @@ unc_status unc_norm_whole_rows(const struct unc_norm_job *job) {
     }
     int64_t share = unc_norm_pieces(job->all.count, threads);
     int64_t chunks = unc_norm_clamp(share / (2 * plan.group_rows), 1, CHUNKS_PER_THREAD);
-    plan.chunk_rows = unc_norm_min(unc_norm_pieces(share, chunks), CHUNK_BYTES / bytes);
+    int64_t most = unc_norm_round_up(CHUNK_BYTES / bytes, CHUNK_GROUPS * plan.group_rows);
+    plan.chunk_rows = unc_norm_min(unc_norm_pieces(share, chunks), most);
     unc_pool_for(unc_norm_pieces(job->all.count, plan.chunk_rows), run_chunk, &plan);
     return UNC_OK;
 }

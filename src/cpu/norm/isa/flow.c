@@ -1,4 +1,5 @@
-/* The short cut for ordinary rows of one segment, which gives the bits that a sweep would.
+/* The short cut for ordinary rows of one segment within the cache, which gives the bits that a
+ * sweep would.
  *
  * A row is written while the next but one is measured. So it is still in the L1 cache, and the
  * divisions that settle the row between the two have a whole row's time to finish. On Zen 4 that is
@@ -6,14 +7,13 @@
 #include "cpu/norm/isa/settle.h"
 #include "cpu/norm/isa/visit.h"
 
-enum { LAG = 2, ROWS_TO_PREFETCH = 8 };
+enum { LAG = 2 };
 
 VEC_INLINE int64_t run_flow(struct types types, unc_dtype stored, const struct unc_norm_job *job,
                             const struct unc_norm_run *run) {
     const int64_t length = job->length;
     const int64_t x_step = run->step[UNC_NORM_X];
     const int64_t y_step = run->step[UNC_NORM_Y];
-    const int64_t ahead = ahead_of_end(job, length * vec_size_of(types.data), x_step);
     const double inverse_length = 1 / (double)length;
     _Alignas(UNC_NORM_LINE) float widened[2][UNC_NORM_MAX_PIECE];
     const char *weight =
@@ -37,13 +37,10 @@ VEC_INLINE int64_t run_flow(struct types types, unc_dtype stored, const struct u
                                    .scale = vec_splat(settled->scale),
                                    .shift = vec_splat(settled->shift),
                                    .moved = settled->origin != 0};
-            if (job->stream) {
-                start_streaming(types, &piece, 0, length, ROWS_TO_PREFETCH * y_step);
-            }
         }
         struct segment segment = {0};
         if (row < end) {
-            segment = (struct segment){run->at[UNC_NORM_X] + row * x_step, length, ahead};
+            segment = (struct segment){run->at[UNC_NORM_X] + row * x_step, length, 0};
         }
         struct unc_norm_moments moments = visit(types, &piece, &segment);
         if (row >= end) {

@@ -43,7 +43,8 @@ struct strip {
 };
 
 VEC_INLINE struct piece open_piece(struct types types, const struct unc_norm_sweep *sweep,
-                                   const struct strip *strip, int64_t segment, int64_t row) {
+                                   const struct strip *strip, int64_t segment, int64_t row,
+                                   bool stream) {
     const int64_t size = vec_size_of(types.data);
     const struct unc_norm_run *out = &sweep->out;
     const struct unc_norm_batch *batch = sweep->settled;
@@ -58,12 +59,13 @@ VEC_INLINE struct piece open_piece(struct types types, const struct unc_norm_swe
         .origin = vec_splat(batch->origin[row]),
         .scale = vec_splat(batch->scale[row]),
         .shift = vec_splat(batch->shift[row]),
+        .cold = sweep->cold,
         .moved = batch->origin[row] != 0 || batch->gain[row] != 1};
     if (isnan(batch->scale[row])) {
         /* Whatever NaNs the row holds, every result is then the same one. */
         piece.x = (const char *)unc_norm_constants.zeros;
     }
-    if (sweep->stream) {
+    if (stream) {
         start_streaming(types, &piece, strip->first, sweep->length,
                         out->count * out->step[UNC_NORM_Y]);
     }
@@ -90,7 +92,7 @@ VEC_INLINE void run_sweep(struct types types, unc_dtype stored, const struct unc
         for (int64_t row = 0; row < rows; row++) {
             struct piece piece = {0};
             if (row < sweep->out.count) {
-                piece = open_piece(types, sweep, &strip, length, row);
+                piece = open_piece(types, sweep, &strip, length, row, job->stream);
             }
             int64_t measured = reader.row;
             struct segment segment = next_segment(types.data, sweep, length, &reader);

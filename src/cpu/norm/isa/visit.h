@@ -10,6 +10,9 @@ enum {
      * the L1 is 15% slower beyond the cache. */
     PREFETCH_BYTES = 8192,
 
+    /* On from there into the L1. It gains 7% in f32, and nothing in the 16-bit types. */
+    NEAR_PREFETCH_BYTES = 1024,
+
     /* A row's unaligned ends are stored in the ordinary way, which short rows do not make up for.
      */
     MIN_RAGGED_STREAM_BYTES = 512
@@ -26,6 +29,7 @@ struct piece {
     int64_t begin, end;
     vf32 gain, origin, scale, shift;
     bool moved; /* whether the gain and the origin do anything */
+    bool cold;  /* whether X and the weights have left the cache */
     bool stream;
 };
 
@@ -121,33 +125,61 @@ VEC_INLINE void prefetch(const char *base, int64_t distance) {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)distance), 0, 2);
 }
 
+VEC_INLINE void prefetch_step(unc_dtype type, const char *array, int64_t i, int64_t ahead) {
+    for (int64_t line = 0; line < UNC_NORM_STEP * vec_size_of(type); line += UNC_NORM_LINE) {
+        prefetch(array, i * vec_size_of(type) + ahead + line);
+    }
+}
+
 VEC_INLINE void measure_step(unc_dtype type, struct sums *sums, const struct segment *segment,
                              bool far, int64_t i) {
     const char *x = segment->x + i * vec_size_of(type);
-    for (int64_t line = 0; far && line < UNC_NORM_STEP * vec_size_of(type); line += UNC_NORM_LINE) {
-        prefetch(x, segment->ahead + line);
+    if (far) {
+        prefetch_step(type, segment->x, i, segment->ahead);
+    }
+    if (far && type == UNC_F32) {
+        vec_prefetch(x, NEAR_PREFETCH_BYTES);
+        vec_prefetch(x, NEAR_PREFETCH_BYTES + UNC_NORM_LINE);
     }
     sums_step(type, type == UNC_F32, sums, x, 0);
+}
+
+/* What a loop does besides writing. Constants here take branches out of it. */
+struct form {
+    bool measures, prefetches, moved, stream;
+};
+
+/* Beside each step that is written, a loop measures one, or else asks for what it will write. */
+VEC_INLINE void read_ahead(struct types types, const struct piece *piece, struct form form,
+                           int64_t first, struct sums *sums, const struct segment *segment,
+                           int64_t i) {
+    if (form.measures) {
+        measure_step(types.data, sums, segment, form.prefetches, i);
+    } else if (form.prefetches) {
+        prefetch_step(types.data, piece->x, first + i, PREFETCH_BYTES);
+        prefetch_step(types.weight, piece->weight, first + i, PREFETCH_BYTES);
+        prefetch_step(types.weight, piece->bias, first + i, PREFETCH_BYTES);
+    }
 }
 
 /* Stores come a step late. A load waits for a recent streaming store that has the same place in its
  * page, so if Y lay a few bytes further into its page than X or the weights, as it does between
  * NumPy's arrays, each vector would wait for the last. That halves the speed on Zen 4. */
-VEC_INLINE void both_steps(struct types types, struct sums *sums, const struct segment *segment,
-                           const struct piece *piece, bool moved, bool far, bool stream,
-                           int64_t length) {
+VEC_INLINE void write_steps(struct types types, const struct piece *piece, struct form form,
+                            int64_t first, int64_t length, struct sums *sums,
+                            const struct segment *segment) {
     if (length == 0) {
         return;
     }
-    measure_step(types.data, sums, segment, far, 0);
-    struct results late = normalise_step(types, piece, moved, piece->begin);
+    read_ahead(types, piece, form, first, sums, segment, 0);
+    struct results late = normalise_step(types, piece, form.moved, first);
     for (int64_t i = UNC_NORM_STEP; i < length; i += UNC_NORM_STEP) {
-        measure_step(types.data, sums, segment, far, i);
-        struct results results = normalise_step(types, piece, moved, piece->begin + i);
-        store_step(types, piece, stream, piece->begin + i - UNC_NORM_STEP, &late);
+        read_ahead(types, piece, form, first, sums, segment, i);
+        struct results results = normalise_step(types, piece, form.moved, first + i);
+        store_step(types, piece, form.stream, first + i - UNC_NORM_STEP, &late);
         late = results;
     }
-    store_step(types, piece, stream, piece->begin + length - UNC_NORM_STEP, &late);
+    store_step(types, piece, form.stream, first + length - UNC_NORM_STEP, &late);
 }
 
 /* Gives the segment's moments from a pivot of zero. Either it or the piece may be empty. */
@@ -157,13 +189,18 @@ VEC_INLINE struct unc_norm_moments visit(struct types types, const struct piece 
     struct sums sums = {0};
     int64_t both = unc_norm_min(segment->length, piece->end - piece->begin) & -UNC_NORM_STEP;
     bool far = segment->ahead != 0;
-    /* The two commonest forms have loops with no branch inside. */
-    if (!piece->moved && !far && !piece->stream) {
-        both_steps(types, &sums, segment, piece, false, false, false, both);
-    } else if (!piece->moved && piece->stream) {
-        both_steps(types, &sums, segment, piece, false, true, true, both);
+    const struct form near = {.measures = true};
+    const struct form streaming = {.measures = true, .prefetches = true, .stream = true};
+    const struct form any = {true, far, piece->moved, piece->stream};
+    /* The commonest forms have loops of their own, which gains 10% in the 16-bit types. Portable
+     * code is too large for that to pay. */
+    bool common = VEC_FUSED && !piece->moved;
+    if (common && piece->stream) {
+        write_steps(types, piece, streaming, piece->begin, both, &sums, segment);
+    } else if (common && !far) {
+        write_steps(types, piece, near, piece->begin, both, &sums, segment);
     } else {
-        both_steps(types, &sums, segment, piece, piece->moved, far, piece->stream, both);
+        write_steps(types, piece, any, piece->begin, both, &sums, segment);
     }
 
     if (segment->length > 0) {
@@ -179,12 +216,11 @@ VEC_INLINE struct unc_norm_moments visit(struct types types, const struct piece 
         moments = sums_finish(types.data, types.data == UNC_F32, &sums, rest, count, 0);
     }
 
-    int64_t i = piece->begin + both;
-    for (; i + UNC_NORM_STEP <= piece->end; i += UNC_NORM_STEP) {
-        struct results results = normalise_step(types, piece, piece->moved, i);
-        store_step(types, piece, piece->stream, i, &results);
-    }
-    write_few(types, piece, i, piece->end);
+    int64_t first = piece->begin + both;
+    int64_t alone = (piece->end - first) & -UNC_NORM_STEP;
+    const struct form writing = {false, piece->cold, piece->moved, piece->stream};
+    write_steps(types, piece, writing, first, alone, NULL, NULL);
+    write_few(types, piece, first + alone, piece->end);
     return moments;
 }
 
