@@ -18,3 +18,5 @@ if(dnnl_FOUND AND DNNL_CPU_RUNTIME STREQUAL "OMP")
 else()
   message(STATUS "No oneDNN 3 for OpenMP was found: the benchmark will run without it")
 endif()
+
+add_subdirectory(accuracy)
