@@ -40,6 +40,19 @@ static struct token *defined_kernel(struct token *mark) {
     return NULL;
 }
 
+/* The token after the `typedef` that declares `name`, or null if that is no typedef. */
+static struct token *typedef_start(struct token *name) {
+    for (struct token *token = name; token->start && !is(token, "; {"); token--) {
+        if (is(token, "typedef")) {
+            return token + 1;
+        }
+        if (is(token, "}") && (token != name - 1 || !(token = partner(token)))) {
+            break;
+        }
+    }
+    return NULL;
+}
+
 /* What the nearest `using` or `typedef` before `use` says that the name there stands for. */
 static struct range aliased(struct token *use) {
     const char *name = spell(use, use + 1);
@@ -51,14 +64,8 @@ static struct range aliased(struct token *use) {
             }
             return type;
         }
-        if (is(token, name) && is(token + 1, ";")) {
-            while (type.first->start && !is(type.first, "; { }") &&
-                   !is(type.first - 1, "typedef")) {
-                type.first = is(type.first - 1, "}") ? partner(type.first - 1) - 1 : type.first - 1;
-            }
-            if (is(type.first - 1, "typedef")) {
-                return type;
-            }
+        if (is(token, name) && is(token + 1, ";") && (type.first = typedef_start(token))) {
+            return type;
         }
         if (is(token, name) && is(token - 1, "enum class struct")) {
             return (struct range){token - 1 - is(token - 2, "enum"), token};
@@ -80,7 +87,7 @@ static const char *host_type(struct range type) {
                 continue;
             }
             if (is(token, "* [")) {
-                return "void *";
+                return "void * ";
             }
             if (is(token, "enum")) {
                 return "int64_t ";
@@ -100,7 +107,7 @@ static const char *host_type(struct range type) {
         }
         type = aliased(name);
     }
-    return "const void *";
+    return "const void * ";
 }
 
 /* The parameter that starts at `first`, less its default value. Moves `first` to the next. */
