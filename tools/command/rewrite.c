@@ -108,7 +108,8 @@ static bool rewrite_launch(const struct tokens *tokens, struct token *opening) {
     return true;
 }
 
-/* A subscript or a lambda's capture of that name is not followed by a declaration. */
+/* A subscript or a lambda's capture of that name is not followed by a declaration.
+ */
 static bool drop_attribute(struct token *token) {
     if (!is(token, "[") || !is(token + 1, "aicore") || !is(token + 2, "]") ||
         !(is_name(token + 3) || is(token + 3, ":: ~")) || is(token + 3, "and or")) {
@@ -122,7 +123,10 @@ static bool drop_attribute(struct token *token) {
 bool rewrite_extensions(const struct tokens *tokens) {
     bool changed = false;
     for (struct token *token = tokens->begin; token < tokens->end; token++) {
-        changed |= rewrite_launch(tokens, token) || drop_attribute(token);
+        changed |= drop_attribute(token);
+    }
+    for (struct token *token = tokens->begin; token < tokens->end; token++) {
+        changed |= rewrite_launch(tokens, token);
     }
     return changed;
 }
