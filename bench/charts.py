@@ -7,7 +7,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from .cases import ELEMENT_BYTES, parse
 from .libraries import LIBRARIES, PEERS, READY_PEERS
@@ -22,6 +22,7 @@ STYLES = {
     "compile": ("#cc79a7", "v"),
     "copy": ("#555555", ""),
 }
+BAR_COLOUR = "#9ccbea"
 SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "uncanny",
@@ -38,12 +39,12 @@ def _headline(rows: list[Row], conditions: str) -> Figure:
     figure = Figure(figsize=(8.5, 1.5 + 0.27 * len(rows)), layout="constrained")
     axes = figure.subplots()
     leads = [row.lead(READY_PEERS) or 0.0 for row in rows]
-    bars = axes.barh(range(len(rows)), leads, 0.7, color=STYLES["uncanny"][0], label="Uncanny")
-    labels = axes.bar_label(
-        bars, [f"{lead:.1f}\N{MULTIPLICATION SIGN}" for lead in leads], padding=6
-    )
-    for label in labels:
-        label.set_fontweight("bold")
+    bars = axes.barh(range(len(rows)), leads, 0.7, color=BAR_COLOUR, label="Uncanny")
+    for place, (row, lead) in enumerate(zip(rows, leads, strict=True)):
+        # After the bar, or after the mark of a peer that is ahead of it.
+        end = lead / min(1.0, row.lead(PEERS) or 1.0)
+        text = f"{lead:.1f}\N{MULTIPLICATION SIGN}"
+        axes.annotate(text, (end, place), (6, -3), textcoords="offset points", weight="bold")
     handles: list[object] = [bars]
     for name in PEERS:
         points = [
@@ -100,6 +101,7 @@ def _sweep(rows: list[Row], conditions: str) -> Figure:
         axes.set_xticks([1 << 10, 1 << 15, 1 << 20, 1 << 25, 1 << 30])
         axes.set_xticklabels(["1 KiB", "32 KiB", "1 MiB", "32 MiB", "1 GiB"])
         axes.xaxis.set_minor_locator(NullLocator())
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_minor_locator(NullLocator())
         axes.yaxis.set_major_formatter("{x:g}")
         axes.grid(color="#e5e5e5")

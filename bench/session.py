@@ -180,7 +180,7 @@ class Session:
 
     def race(self, entrants: Sequence[tuple[Worker, Case]]) -> list[Timing | None]:
         """Times each in interleaved rounds. None stands for a case that a library lacks."""
-        forms = [worker.ask("load", case) for worker, case in entrants]
+        forms = [worker.ask("load", case, self.turn_seconds) for worker, case in entrants]
         timings = [Timing(form, []) if form else None for form in forms]
         turns = [
             (*entrant, timing) for entrant, timing in zip(entrants, timings, strict=True) if timing

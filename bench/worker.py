@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import gc
 import importlib
+import math
 import os
 import re
 import resource
@@ -23,10 +24,11 @@ from .operands import Operands, make_operands, poison
 
 PR_SET_PDEATHSIG = 1
 PURGE_EVERY_ARENA = b"arena.4096.purge"
-TRIAL_SECONDS = 0.004
-TRIALS = 3
+TRIALS = 2
+HEATS = 3
+CLOSE = 1.5
 SETTLING_NAPS = 20
-NAP_SECONDS = 0.005
+NAP_SECONDS = 0.004
 # The heap of a peer that allocates its result grows for the first few calls. Calls that met page
 # faults are timed again.
 ATTEMPTS = 8
@@ -38,9 +40,9 @@ LONG_CALL_SECONDS = 0.02
 @dataclass
 class Loaded:
     operands: Operands
-    form: Form | None = None
+    form: Form
     # A rough time for one call, which says how many fit in a turn.
-    seconds: float = 0.0
+    seconds: float
 
 
 def _page_faults() -> int:
@@ -67,12 +69,25 @@ def _settle() -> None:
             return
 
 
-def _try_out(form: Form) -> float:
+def _try_out(form: Form, trial_seconds: float) -> float:
+    _settle()
     count = 1
-    while (seconds := _time_calls(form, count)) * count < TRIAL_SECONDS:
+    while (seconds := _time_calls(form, count)) * count < trial_seconds:
         count *= 4
-    trials = 1 if seconds > LONG_CALL_SECONDS else TRIALS
-    return min(seconds, *(_time_calls(form, count) for _ in range(trials)))
+    trials = 0 if seconds > LONG_CALL_SECONDS else TRIALS
+    return min([seconds, *(_time_calls(form, count) for _ in range(trials))])
+
+
+def _choose(forms: list[Form], trial_seconds: float) -> tuple[Form, float]:
+    """The machine's speed drifts, so forms that come close are tried again, in turn."""
+    best = dict.fromkeys(forms, math.inf)
+    for _ in range(HEATS):
+        for form in forms:
+            best[form] = min(best[form], _try_out(form, trial_seconds))
+        forms = [form for form in forms if best[form] < CLOSE * min(best.values())]
+        if len(forms) == 1:
+            break
+    return min(best.items(), key=lambda pair: pair[1])
 
 
 def _memory_status(field: str) -> int:
@@ -91,16 +106,16 @@ class Service:
     def describe(self) -> tuple[str, int]:
         return self._library.version, self._library.threads
 
-    def load(self, case: Case) -> str | None:
+    def load(self, case: Case, turn_seconds: float) -> str | None:
         """Makes the buffers and picks the fastest form. Gives its name, or None if it has none."""
-        loaded = self._loaded[case] = Loaded(make_operands(case, self._library.allocate))
-        for form in self._library.forms(loaded.operands):
-            _settle()
-            self._check(form, loaded.operands)
-            seconds = _try_out(form)
-            if loaded.form is None or seconds < loaded.seconds:
-                loaded.form, loaded.seconds = form, seconds
-        return loaded.form.name if loaded.form else None
+        operands = make_operands(case, self._library.allocate)
+        forms = list(self._library.forms(operands))
+        if not forms:
+            return None
+        for form in forms:
+            self._check(form, operands)
+        self._loaded[case] = Loaded(operands, *_choose(forms, turn_seconds / 8))
+        return self._loaded[case].form.name
 
     def _check(self, form: Form, operands: Operands) -> None:
         poison(operands)
@@ -115,7 +130,6 @@ class Service:
     def time(self, case: Case, seconds: float) -> float:
         """The mean time of a call, over a turn of about `seconds`."""
         loaded = self._loaded[case]
-        assert loaded.form
         count = max(1, round(seconds / loaded.seconds))
         if loaded.seconds < LONG_CALL_SECONDS:
             loaded.form.run(1 + count // 4)

@@ -1,7 +1,7 @@
 """The limit: a copy that reads and writes as many bytes in all as the case does.
 
-Each thread repeats its own share and never waits for the others, so small sizes pay nothing for
-starting and joining a call.
+The threads do not wait for each other between copies, so small sizes pay nothing for starting and
+joining a call.
 """
 
 from __future__ import annotations
@@ -52,17 +52,12 @@ class Adapter(Library):
         return target
 
     def _run(self, method: int, threads: int, source: Array, target: Array, count: int) -> None:
-        lines = source.size // CACHE_LINE
+        addresses = [ctypes.c_void_p(array.ctypes.data) for array in (target, source)]
+        claims = ctypes.c_size_t(0)
 
         def copy_share(thread: int) -> None:
-            start, end = (lines * t // threads * CACHE_LINE for t in (thread, thread + 1))
-            self._module.bench_copy(
-                method,
-                ctypes.c_void_p(target.ctypes.data + start),
-                ctypes.c_void_p(source.ctypes.data + start),
-                ctypes.c_size_t(end - start),
-                ctypes.c_int64(count),
-            )
+            numbers = map(ctypes.c_size_t, (source.size, count, thread, threads))
+            self._module.bench_copy(method, *addresses, *numbers, ctypes.byref(claims))
 
         others = [self._pool.submit(copy_share, thread) for thread in range(1, threads)]
         copy_share(0)

@@ -16,7 +16,7 @@ MAIN_OPERATORS = ("FasterGelu", "GeluTanh", "GeluErf", "SwiGLU", "SwiGLUBackward
 LARGE = [Case(operator, "f32", 4096, 4096) for operator in ("FasterGelu", "SwiGLU", "LayerNorm")]
 # The kernel counts resident memory in batches, and a thread's first call may touch a huge page.
 MEMORY_NOISE_MIB = 2
-SHARING_SECONDS = 0.25
+SHARING_SECONDS = 0.1
 IDLE_SECONDS = 1.0
 
 
@@ -118,7 +118,7 @@ def sharing(session: Session) -> Section:
         with _another(session, session.threads) as one, _another(session, session.threads) as two:
             pair = (one, two)
             for worker in pair:
-                worker.ask("load", case)
+                worker.ask("load", case, session.turn_seconds)
             alone, shared = [], []
             for _ in range(session.rounds):
                 alone.append(one.ask("time", case, session.turn_seconds))
@@ -134,7 +134,7 @@ def sharing(session: Session) -> Section:
 def idle(session: Session) -> Section:
     figures = []
     for case in _each(session, LARGE[:1], 1, "idle"):
-        session.uncanny.ask("load", case)
+        session.uncanny.ask("load", case, session.turn_seconds)
         load = session.uncanny.ask("idle_load", case, IDLE_SECONDS)
         session.uncanny.ask("unload")
         label = "Share of one core used in the second after the last call"

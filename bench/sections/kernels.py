@@ -58,7 +58,7 @@ def _templates(session: Session, workshop: Workshop) -> Iterator[Figure]:
     for case in select(TEMPLATE_CASES, session.patterns):
         progress(f"template: {case}")
         program = workshop.template(case.operator.lower())
-        session.uncanny.ask("load", case)
+        session.uncanny.ask("load", case, session.turn_seconds)
         ratios = []
         for _ in range(min(session.rounds, MOST_ROUNDS)):
             # The program checks every output, and fails if one is wrong.

@@ -50,6 +50,7 @@ def results(**sections):
 def test_a_run_checks_every_operator_and_saves_what_it_prints(bench, tmp_path):
     names = [f"{operator} f16 3x34" for operator in OPERATORS]
     names += [f"{operator} f32 5x18 nan transposed" for operator in OPERATORS]
+    names += ["ReLU f32 4099x1027"]  # Large enough for the copy's threads to claim chunks.
     printed = bench("-s", "headline", "-l", "copy", "--threads", 2, "-c", *names).stdout
 
     saved = json.loads((tmp_path / "results.json").read_text())
@@ -81,7 +82,7 @@ def test_a_pattern_that_matches_nothing_is_refused(bench):
 
 def test_a_worker_is_stopped_between_its_turns(bench_build):
     with closing(Worker("copy", bench_build, 1)) as worker:
-        assert worker.ask("load", Case("ReLU", "f32", 1, 64))
+        assert worker.ask("load", Case("ReLU", "f32", 1, 64), 0)
         status = Path(f"/proc/{worker.pid}/status").read_text()
     assert "T (stopped)" in status
 
@@ -114,7 +115,7 @@ def test_a_form_cannot_pass_on_the_result_of_another():
             yield Form("doing nothing", lambda count: None)
 
     with pytest.raises(RuntimeError, match="doing nothing is wrong"):
-        Service(Idler(1)).load(Case("ReLU", "f32", 2, 8))
+        Service(Idler(1)).load(Case("ReLU", "f32", 2, 8), 0)
 
 
 def test_cases_are_found_by_name():
