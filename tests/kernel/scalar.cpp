@@ -10,6 +10,10 @@ using namespace AscendC;
 static_assert(std::is_trivial_v<half> && sizeof(half) == 2);
 static_assert(std::is_trivial_v<bfloat16_t> && sizeof(bfloat16_t) == 2);
 
+namespace tik2 {
+static_assert(IsSameType<half, half>::value && !IsSameType<half, uint16_t>::value);
+}
+
 /* Constant expressions take another path through the conversions. */
 static_assert(half(65519).bits == 0x7bff && half(65520).bits == 0x7c00 &&
               half(-0.0).bits == 0x8000);

@@ -52,7 +52,11 @@ constexpr uint8_t B32_DATA_NUM_PER_REPEAT = 64;
 
 } // namespace AscendC
 
-namespace tik2 = AscendC;
+/* The old name. Not an alias, since kernels add to it. */
+namespace tik2 {
+using namespace AscendC;
+}
+
 using AscendC::int4b_t;
 
 namespace uncanny {
