@@ -9,8 +9,11 @@ endif()
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
-target_compile_definitions(test_support PRIVATE
-  TEST_QUICK=$<OR:$<BOOL:${UNCANNY_SANITIZE}>,$<BOOL:${CMAKE_CROSSCOMPILING}>>)
+if(UNCANNY_SANITIZE OR CMAKE_CROSSCOMPILING)
+  target_compile_definitions(test_support PRIVATE TEST_QUICK=1)
+else()
+  target_compile_definitions(test_support PRIVATE TEST_QUICK=0)
+endif()
 target_link_libraries(test_support PUBLIC uncanny "${CMOCKA_LIBRARY}" Threads::Threads m)
 
 # uncanny_test(NAME [EACH_ISA] SOURCES...) builds a cmocka program. With EACH_ISA it runs once on

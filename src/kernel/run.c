@@ -175,11 +175,9 @@ static void work(struct unc_run *run, int worker) {
 
 static void work_with_others(void *argument, int64_t worker) {
     struct unc_run *run = argument;
-    unc_sanitizer_acquire(&run->kernel);
     int64_t start = unc_now();
     work(run, (int)worker);
     atomic_fetch_add_explicit(&run->busy, unc_now() - start, memory_order_relaxed);
-    unc_sanitizer_release(&run->busy);
 }
 
 static void run_round(struct unc_run *run) {
@@ -192,9 +190,7 @@ static void run_round(struct unc_run *run) {
         }
     } else {
         int threads = unc_pool_threads();
-        unc_sanitizer_release(&run->kernel);
         unc_pool_for(run->units < threads ? run->units : threads, work_with_others, run);
-        unc_sanitizer_acquire(&run->busy);
     }
 }
 

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/settings.h"
+#include "pool/fibre.h"
 #include "pool/float_mode.h"
 #include "pool/signal.h"
 
@@ -172,6 +173,7 @@ void unc_pool_for(int64_t chunks, void (*body)(void *argument, int64_t chunk), v
         atomic_store_explicit(&loop->lane[i].next, next, memory_order_relaxed);
         loop->lane[i].end = next += chunks / lanes + (i < chunks % lanes);
     }
+    unc_sanitizer_release(&loop->body);
     loop->state = OPEN;
     int wanted = chunks < threads ? (int)chunks - 1 : threads - 1;
     unc_signal_raise(&pool.regulars, wanted);
@@ -182,6 +184,7 @@ void unc_pool_for(int64_t chunks, void (*body)(void *argument, int64_t chunk), v
     for (unsigned seen; seen = unc_signal_read(&loop->emptied), loop->state != 0;) {
         unc_signal_wait(&loop->emptied, seen, SPIN_NS);
     }
+    unc_sanitizer_acquire(&loop->argument);
     loop->owned = false;
 }
 
@@ -198,7 +201,9 @@ static bool help_loop(bool (*done)(void *argument), void *argument) {
         while ((state & OPEN) && !atomic_compare_exchange_weak(&loop->state, &state, state + 1)) {
         }
         if (state & OPEN) {
+            unc_sanitizer_acquire(&loop->body);
             run_chunks(loop, done, argument);
+            unc_sanitizer_release(&loop->argument);
             if (--loop->state == 0) {
                 unc_signal_raise(&loop->emptied, 1);
             }
