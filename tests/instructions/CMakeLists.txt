@@ -1,11 +1,13 @@
-foreach(name cast elementwise functions matmul move reduce select sort)
-  uncanny_test(instructions_${name} EACH_ISA ${name}.cpp)
-  list(APPEND programs test_instructions_${name})
-endforeach()
-uncanny_test(instructions_faults faults.cpp)
-uncanny_test(instructions_tiling tiling.cpp)
+add_library(instruction_support STATIC arrays.cpp)
+target_link_libraries(instruction_support PUBLIC test_support)
 
-# These instantiate every instruction for every type, and the work is all in the library.
-foreach(program IN LISTS programs ITEMS test_instructions_faults)
-  target_compile_options(${program} PRIVATE -O0)
+foreach(name cast elementwise faults functions matmul move reduce select sort tiling)
+  if(name MATCHES "faults|move|sort|tiling")
+    uncanny_test(instructions_${name} ${name}.cpp)
+  else()
+    uncanny_test(instructions_${name} EACH_ISA ${name}.cpp)
+  endif()
+  target_link_libraries(test_instructions_${name} PRIVATE instruction_support)
+  # These instantiate every instruction for every type, and the work is all in the libraries.
+  target_compile_options(test_instructions_${name} PRIVATE -O0)
 endforeach()

@@ -1,4 +1,6 @@
 /* Cast between every two types in every mode, against exact arithmetic; and the scalar unit. */
+#include <cstdio>
+
 #include "instructions/arrays.h"
 
 static Exact to_whole(Exact x, RoundMode mode) {
@@ -76,9 +78,9 @@ static void check(Type to, Type from, const Issue &issue) {
                          cast(src[form.at(form.a, from, repeat, lane)], to, from, mode));
         });
         on_chip([&](Chip &chip) { issue(chip, dst, src, mode, form); });
-        assert_equal("from type " + std::to_string(from.id) + " in mode " +
-                         std::to_string(round % 7),
-                     dst, expected);
+        char what[40];
+        std::snprintf(what, sizeof what, "from type %d in mode %d", from.id, round % 7);
+        assert_equal(what, dst, expected);
     }
 }
 

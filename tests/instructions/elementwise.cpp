@@ -45,8 +45,7 @@ static void check(const Instruction &instruction, Type to, Type from, Form::Kind
         }
         Array expected = expected_of(instruction, x, form);
         on_chip([&](Chip &chip) { issue(chip, x, form); });
-        assert_equal(instruction.name + (" in form " + std::to_string(form.kind)), x.dst, expected,
-                     instruction.ulps);
+        assert_equal(instruction.name, x.dst, expected, instruction.ulps);
     }
 }
 

@@ -50,7 +50,7 @@ template <typename T> static void compares(void **) {
                                                   form.binary());
             });
         });
-        assert_equal("Compare in form " + std::to_string(form.kind), bits, expected);
+        assert_equal("Compare", bits, expected);
     }
 }
 

@@ -44,7 +44,7 @@ static inline int64_t unc_repeats(const struct unc_instruction *instruction, int
 
 /* Bytes in an element of operand `index`. */
 static inline int64_t unc_size_of(const struct unc_instruction *instruction, int index) {
-    return unc_type_bits(instruction->operands[index].type) / 8;
+    return (unc_type_bits(instruction->operands[index].type) + 7) / 8;
 }
 
 /* The address of operand `index`, which starts on a block and has `bytes` inside its buffer. */

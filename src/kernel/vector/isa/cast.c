@@ -99,7 +99,7 @@ VEC_INLINE vi32 load_integers(int type, const char *data, int64_t first, int cou
 /* Saturates to any integer type but i64. The other half of a last byte of i4 is kept. */
 VEC_INLINE void store_integers(int type, char *data, int64_t first, vi32 x, int count) {
     if (type != UNC_I32) {
-        int32_t span = 1 << unc_type_bits(type);
+        int32_t span = type == UNC_I16 ? 1 << 16 : type == UNC_TYPE_I4 ? 1 << 4 : 1 << 8;
         vi32 lowest = (vi32){0} - (type == UNC_U8 ? 0 : span / 2);
         vi32 highest = lowest + (span - 1);
         x = select_int(vec_lt_int(x, lowest), lowest, x);
