@@ -5,9 +5,12 @@ import signal
 import sys
 from pathlib import Path
 
+from . import _core
+
 
 def main() -> None:
-    program = Path(__file__).with_name("sdk") / "ascend-toolkit/latest/bin/uncanny"
+    # Beside the extension: in an editable install, this file is elsewhere.
+    program = Path(_core.__file__).with_name("sdk") / "ascend-toolkit/latest/bin/uncanny"
     # Python ignores these signals, and a new program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
