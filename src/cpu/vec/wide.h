@@ -1,4 +1,4 @@
-/* Additions to vec.h for kernels that sum in double, and a shorter way to bf16. */
+/* Additions to vec.h for the norms: doubles, a nearer prefetch, and a shorter way to bf16. */
 #ifndef UNC_CPU_VEC_WIDE_H
 #define UNC_CPU_VEC_WIDE_H
 
@@ -97,6 +97,11 @@ VEC_INLINE struct vec_wide vec_load_wide(unc_dtype type, const char *from) {
             {vec_load_floats64(from), vec_load_floats64(from + VEC_BYTES / 2)}};
     }
     return vec_to_wide(vec_load(type, from));
+}
+
+/* As vec_prefetch, into the first-level cache. */
+VEC_INLINE void vec_prefetch_near(const void *from, int64_t ahead) {
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)ahead), 0, 3);
 }
 
 /* As vec_round_bf16, for lanes whose NaNs have nothing in their lower half. Adding half a place

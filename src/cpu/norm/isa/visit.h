@@ -120,14 +120,9 @@ VEC_INLINE void write_few(struct types types, const struct piece *piece, int64_t
     }
 }
 
-/* As vec_prefetch, into the L2 cache. */
-VEC_INLINE void prefetch(const char *base, int64_t distance) {
-    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)distance), 0, 2);
-}
-
 VEC_INLINE void prefetch_step(unc_dtype type, const char *array, int64_t i, int64_t ahead) {
     for (int64_t line = 0; line < UNC_NORM_STEP * vec_size_of(type); line += UNC_NORM_LINE) {
-        prefetch(array, i * vec_size_of(type) + ahead + line);
+        vec_prefetch(array, i * vec_size_of(type) + ahead + line);
     }
 }
 
@@ -138,8 +133,8 @@ VEC_INLINE void measure_step(unc_dtype type, struct sums *sums, const struct seg
         prefetch_step(type, segment->x, i, segment->ahead);
     }
     if (far && type == UNC_F32) {
-        vec_prefetch(x, NEAR_PREFETCH_BYTES);
-        vec_prefetch(x, NEAR_PREFETCH_BYTES + UNC_NORM_LINE);
+        vec_prefetch_near(x, NEAR_PREFETCH_BYTES);
+        vec_prefetch_near(x, NEAR_PREFETCH_BYTES + UNC_NORM_LINE);
     }
     sums_step(type, type == UNC_F32, sums, x, 0);
 }
@@ -211,7 +206,7 @@ VEC_INLINE struct unc_norm_moments visit(struct types types, const struct piece 
         const char *rest = segment->x + i * vec_size_of(types.data);
         int count = (int)(segment->length - i);
         if (far && count > 0) {
-            prefetch(rest, segment->ahead);
+            vec_prefetch(rest, segment->ahead);
         }
         moments = sums_finish(types.data, types.data == UNC_F32, &sums, rest, count, 0);
     }
@@ -241,10 +236,10 @@ VEC_INLINE void start_streaming(struct types types, struct piece *piece, int64_t
     piece->end = unc_norm_min(left, piece->end + head);
     if (first == 0) {
         /* An ordinary store that misses holds up the streaming ones behind it. */
-        prefetch(piece->y, next);
-        prefetch(piece->y, next + left * size - 1);
+        vec_prefetch(piece->y, next);
+        vec_prefetch(piece->y, next + left * size - 1);
         if ((left - head) % UNC_NORM_STEP * size > UNC_NORM_LINE) {
-            prefetch(piece->y, next + left * size - 1 - UNC_NORM_LINE);
+            vec_prefetch(piece->y, next + left * size - 1 - UNC_NORM_LINE);
         }
         write_few(types, piece, 0, head);
     }
