@@ -5,7 +5,13 @@ add_executable(accuracy_activations activations.c "${PROJECT_SOURCE_DIR}/tests/s
 target_include_directories(accuracy_activations PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(accuracy_activations PRIVATE uncanny m)
 
-set(sweeps accuracy_activations)
+set(tests "${PROJECT_SOURCE_DIR}/tests")
+add_executable(accuracy_layer_norm layer_norm.c "${tests}/norm/rows.c" "${tests}/support/random.c"
+               "${tests}/support/reference.c")
+target_include_directories(accuracy_layer_norm PRIVATE "${tests}")
+target_link_libraries(accuracy_layer_norm PRIVATE uncanny m)
+
+set(sweeps accuracy_layer_norm accuracy_activations)
 
 set(commands "")
 set(isas ${UNCANNY_ISAS})

@@ -45,9 +45,12 @@ def _samples() -> Iterator[tuple[str, str, str, Array]]:
                 yield operator, dtype, "[-5, 5)", ordinary
             yield operator, dtype, "whole range", _every_size(dtype)
         yield "SwiGLU", dtype, "[-100, 100)", 20 * ordinary
-    yield "LayerNorm", "f32", "[-5, 5)", ordinary
-    yield "LayerNorm", "f32", "[-5, 5) + 65536", ordinary + 65536
-    yield "LayerNorm", "f32", "[-5, 5) * 2^100", ordinary * 2.0**100
+    for dtype, offset, exponent in (("f32", 65536, 100), ("f16", 4096, 13), ("bf16", 512, 100)):
+        yield "LayerNorm", dtype, "[-5, 5)", ordinary
+        yield "LayerNorm", dtype, f"[-5, 5) + {offset}", ordinary + offset
+        yield "LayerNorm", dtype, f"[-5, 5) * 2^{exponent}", ordinary * 2.0**exponent
+    yield "LayerNorm", "f32", "[-5, 5), one element + 2000", ordinary + 2000 * np.eye(*SHAPE)
+    yield "LayerNorm", "f32", "one value a row, to 5000", np.tile(1000 * ordinary[:, :1], SHAPE[1])
 
 
 def _sigmoid(x: Array) -> Array:

@@ -2,7 +2,9 @@
 #ifndef TEST_NORM_ROWS_H
 #define TEST_NORM_ROWS_H
 
-#include "support/device.h"
+#include <stdbool.h>
+
+#include "support/random.h"
 #include "support/reference.h"
 
 enum row_kind {

@@ -10,6 +10,8 @@
 #include <acl/acl.h>
 #include <aclnn/aclnn_base.h>
 
+#include "support/random.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -50,10 +52,6 @@ bool huge_tests_wanted(void);
 /* Whether this build is many times slower than usual, under a sanitizer or an emulator. Tests then
  * take fewer samples of the same ground. */
 bool quick_tests(void);
-
-/* A seeded stream of random numbers: 64 bits, and a whole number in [0, bound). */
-uint64_t random_bits(uint64_t *state);
-int64_t random_below(uint64_t *state, int64_t bound);
 
 #ifdef __cplusplus
 }
