@@ -57,7 +57,9 @@ need_group() {
         need_build
         need g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
         need qemu-user command -v qemu-aarch64
-        need libcmocka-dev:arm64 has_package libcmocka-dev:arm64
+        for library in libcmocka-dev:arm64 libstdc++6:arm64; do
+            need "$library" has_package "$library"
+        done
         ;;
     bench)
         need_build
