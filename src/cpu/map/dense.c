@@ -1,12 +1,11 @@
 #include "cpu/map/dense.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/half.h"
 #include "cpu/cpu.h"
 #include "cpu/map.h"
-#include "prim/formula/constants.h"
+#include "prim/formula/rare.h"
 
 static int index_of(unc_dtype type) {
     return type == UNC_F32    ? UNC_MAP_F32
@@ -16,29 +15,24 @@ static int index_of(unc_dtype type) {
                               : UNC_MAP_I64;
 }
 
-/* A scale outside the vector formula's range is rare enough to go one element at a time. */
-static double swish(double x, double scale) {
-    double divisor = scale == 0 ? 2 : 1 + exp(-scale * x);
-    return isinf(divisor) ? copysign(0, x) : x / divisor;
-}
-
 static void swish_f32(const struct unc_map_run *run) {
     for (int64_t i = 0; i < run->count; i++) {
-        ((float *)run->data[0])[i] = (float)swish(((const float *)run->data[1])[i], run->scale);
+        ((float *)run->data[0])[i] =
+            (float)formula_rare_swish(((const float *)run->data[1])[i], run->scale);
     }
 }
 
 static void swish_f16(const struct unc_map_run *run) {
     for (int64_t i = 0; i < run->count; i++) {
         double x = unc_f16_to_f32(((const uint16_t *)run->data[1])[i]);
-        ((uint16_t *)run->data[0])[i] = unc_f64_to_f16(swish(x, run->scale));
+        ((uint16_t *)run->data[0])[i] = unc_f64_to_f16(formula_rare_swish(x, run->scale));
     }
 }
 
 static void swish_bf16(const struct unc_map_run *run) {
     for (int64_t i = 0; i < run->count; i++) {
         double x = unc_bf16_to_f32(((const uint16_t *)run->data[1])[i]);
-        ((uint16_t *)run->data[0])[i] = unc_f64_to_bf16(swish(x, run->scale));
+        ((uint16_t *)run->data[0])[i] = unc_f64_to_bf16(formula_rare_swish(x, run->scale));
     }
 }
 
@@ -59,8 +53,7 @@ struct unc_map_dense unc_map_dense_of(enum unc_map_function function, unc_dtype 
     if (function == UNC_MAP_COPY && out_type != in_type) {
         dense.size[1] = unc_dtype_size(in_type);
         dense.kernel = dense.movement->convert[index_of(out_type)][index_of(in_type)];
-    } else if (function == UNC_MAP_SWISH &&
-               (fabsf(scale) < FORMULA_LEAST_SCALE || fabsf(scale) > FORMULA_MOST_SCALE)) {
+    } else if (function == UNC_MAP_SWISH && formula_is_rare_scale(scale)) {
         dense.kernel = out_type == UNC_F32   ? swish_f32
                        : out_type == UNC_F16 ? swish_f16
                                              : swish_bf16;

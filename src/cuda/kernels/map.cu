@@ -1,0 +1,286 @@
+// The element-wise primitive, in three forms that give the same bits. This code has not run on a
+// GPU.
+//
+// Packed: every operand is dense along the last axis and aligned, and moves 128 bits at a time.
+// Tiled: the input lies across the output, and turns in shared memory.
+// General: anything else, an element at a time. These two choose their function as they run, which
+// keeps the number of kernels small.
+#include <algorithm>
+#include <cstdlib>
+
+#include "cuda/kernels/element.h"
+
+namespace {
+
+// Two packs a thread keep 64 KiB in flight on a full multiprocessor; an H100 needs about half that
+// to cover its memory's latency.
+constexpr int packs_per_thread = 2, elements_per_thread = 4, tile = 32;
+
+struct Job {
+    Walk walk;
+    char *data[UNC_SPACE_OPERANDS];
+    unc_map_function function;
+    unc_dtype out_type, in_type;
+    formula_slope slope;
+    double rare_scale;
+    bool rare;
+    uint8_t byte;
+    int64_t rows, columns; // of a tiled map, whose walk counts tiles on its last two axes
+};
+
+// A thread's unit is `width` elements: one pack of the narrower type, and two of a wider one.
+template <unc_map_function function, unc_dtype out_type, unc_dtype in_type>
+__global__ void __launch_bounds__(block_threads) map_packed(const __grid_constant__ Job job) {
+    constexpr int outputs = outputs_of(function), inputs = inputs_of(function);
+    constexpr int out_size = size_of(out_type), in_size = size_of(in_type);
+    constexpr int out_width = pack_bytes / out_size, in_width = pack_bytes / in_size;
+    constexpr int width = out_width > in_width ? out_width : in_width;
+    constexpr int units = inputs > 1 ? 1 : packs_per_thread;
+
+    const int64_t first = int64_t{blockIdx.x} * units * block_threads + threadIdx.x;
+    int64_t offset[units][outputs + inputs];
+    Pack in[units][3][width / in_width] = {};
+#pragma unroll
+    for (int unit = 0; unit < units; unit++) {
+        if (first + unit * block_threads < job.walk.count) {
+            job.walk.locate(first + unit * block_threads, offset[unit]);
+#pragma unroll
+            for (int i = 0; i < inputs * width / in_width; i++) {
+                int operand = outputs + i % inputs;
+                in[unit][i % inputs][i / inputs] =
+                    load_pack(job.data[operand] + offset[unit][operand] + i / inputs * pack_bytes);
+            }
+        }
+    }
+#pragma unroll
+    for (int unit = 0; unit < units; unit++) {
+        if (first + unit * block_threads >= job.walk.count) {
+            break;
+        }
+        Pack out[2][width / out_width] = {};
+#pragma unroll
+        for (int e = 0; e < width; e++) {
+            auto input = [&](int i) {
+                return in[unit][i][e / in_width].get(in_size, e % in_width);
+            };
+            Results results =
+                function == UNC_MAP_COPY
+                    ? Results{convert(out_type, in_type, input(0)), 0}
+                    : compute(function, in_type, job.slope, input(0), input(1), input(2));
+            out[0][e / out_width].set(out_size, e % out_width, results.first);
+            out[1][e / out_width].set(out_size, e % out_width, results.second);
+        }
+#pragma unroll
+        for (int i = 0; i < outputs * width / out_width; i++) {
+            store_pack(job.data[i % outputs] + offset[unit][i % outputs] + i / outputs * pack_bytes,
+                       out[i % outputs][i / outputs]);
+        }
+    }
+}
+
+__device__ __noinline__ Results evaluate(const Job &job, Bits a, Bits b, Bits c) {
+    if (job.function == UNC_MAP_FILL) {
+        return {job.byte * UINT64_C(0x0101010101010101), 0};
+    }
+    if (job.function == UNC_MAP_COPY) {
+        return {convert(job.out_type, job.in_type, a), 0};
+    }
+    if (job.rare) {
+        return {narrow(job.out_type, formula_rare_swish(widen(job.in_type, a), job.rare_scale)), 0};
+    }
+    return job.in_type == UNC_F32   ? compute(job.function, UNC_F32, job.slope, a, b, c)
+           : job.in_type == UNC_F16 ? compute(job.function, UNC_F16, job.slope, a, b, c)
+                                    : compute(job.function, UNC_BF16, job.slope, a, b, c);
+}
+
+__global__ void __launch_bounds__(block_threads) map_general(const __grid_constant__ Job job) {
+    const int out_size = size_of(job.out_type), in_size = size_of(job.in_type);
+    const bool two = outputs_of(job.function) == 2;
+    const int inputs = inputs_of(job.function);
+    int64_t index = int64_t{blockIdx.x} * elements_per_thread * block_threads + threadIdx.x;
+#pragma unroll 1
+    for (int turn = 0; turn < elements_per_thread && index < job.walk.count; turn++) {
+        int64_t offset[UNC_SPACE_OPERANDS];
+        job.walk.locate(index, offset);
+        Bits in[3] = {};
+#pragma unroll
+        for (int i = 0; i < 3; i++) {
+            if (i < inputs) {
+                in[i] = load(in_size, two ? job.data[2 + i] + offset[2 + i]
+                                          : job.data[1 + i] + offset[1 + i]);
+            }
+        }
+        Results results = evaluate(job, in[0], in[1], in[2]);
+        store(out_size, job.data[0] + offset[0], results.first);
+        if (two) {
+            store(out_size, job.data[1] + offset[1], results.second);
+        }
+        index += block_threads;
+    }
+}
+
+// The input is closest along the rows' axis, and the output along the columns'.
+__global__ void __launch_bounds__(block_threads) map_tiled(const __grid_constant__ Job job) {
+    __shared__ Bits staged[tile][tile + 1]; // the spare word spreads a column over the banks
+    const Walk &walk = job.walk;
+    const int last = walk.rank - 1;
+    int64_t offset[2];
+    walk.locate(blockIdx.x, offset);
+    const int64_t columns = job.columns - blockIdx.x % walk.shape[last] * tile;
+    const int64_t rows = job.rows - blockIdx.x / walk.shape[last] % walk.shape[last - 1] * tile;
+    auto address = [&](int operand, int row, int column) {
+        return job.data[operand] + offset[operand] + row * (walk.step[operand][last - 1] / tile) +
+               column * (walk.step[operand][last] / tile);
+    };
+    const int lane = static_cast<int>(threadIdx.x % tile);
+    const int start = static_cast<int>(threadIdx.x / tile);
+    for (int column = start; column < tile; column += block_threads / tile) {
+        if (lane < rows && column < columns) {
+            staged[column][lane] = load(size_of(job.in_type), address(1, lane, column));
+        }
+    }
+    __syncthreads();
+    for (int row = start; row < tile; row += block_threads / tile) {
+        if (row < rows && lane < columns) {
+            store(size_of(job.out_type), address(0, row, lane),
+                  evaluate(job, staged[lane][row], 0, 0).first);
+        }
+    }
+}
+
+using Kernel = void (*)(Job);
+
+template <unc_map_function function> Kernel packed_of(unc_dtype type) {
+    return type == UNC_F32   ? map_packed<function, UNC_F32, UNC_F32>
+           : type == UNC_F16 ? map_packed<function, UNC_F16, UNC_F16>
+                             : map_packed<function, UNC_BF16, UNC_BF16>;
+}
+
+Kernel packed_copy(unc_dtype to, unc_dtype from) {
+    constexpr unc_map_function copy = UNC_MAP_COPY;
+    if (to == from) {
+        return size_of(to) == 2   ? map_packed<copy, UNC_F16, UNC_F16>
+               : size_of(to) == 4 ? map_packed<copy, UNC_F32, UNC_F32>
+                                  : nullptr;
+    }
+    return from == UNC_F32 && to == UNC_F16    ? map_packed<copy, UNC_F16, UNC_F32>
+           : from == UNC_F32 && to == UNC_BF16 ? map_packed<copy, UNC_BF16, UNC_F32>
+           : from == UNC_F16 && to == UNC_F32  ? map_packed<copy, UNC_F32, UNC_F16>
+           : from == UNC_BF16 && to == UNC_F32 ? map_packed<copy, UNC_F32, UNC_BF16>
+                                               : nullptr;
+}
+
+// Null for what has no packed form.
+Kernel packed_kernel(const Job &job) {
+    switch (job.function) {
+    case UNC_MAP_COPY:
+        return packed_copy(job.out_type, job.in_type);
+    case UNC_MAP_RELU:
+        return packed_of<UNC_MAP_RELU>(job.in_type);
+    case UNC_MAP_SIGMOID:
+        return packed_of<UNC_MAP_SIGMOID>(job.in_type);
+    case UNC_MAP_LOG:
+        return packed_of<UNC_MAP_LOG>(job.in_type);
+    case UNC_MAP_GELU_ERF:
+        return packed_of<UNC_MAP_GELU_ERF>(job.in_type);
+    case UNC_MAP_GELU_TANH:
+        return packed_of<UNC_MAP_GELU_TANH>(job.in_type);
+    case UNC_MAP_SWISH:
+        return job.rare ? nullptr : packed_of<UNC_MAP_SWISH>(job.in_type);
+    case UNC_MAP_SWIGLU:
+        return packed_of<UNC_MAP_SWIGLU>(job.in_type);
+    case UNC_MAP_SWIGLU_GRAD:
+        return packed_of<UNC_MAP_SWIGLU_GRAD>(job.in_type);
+    default:
+        return nullptr;
+    }
+}
+
+cudaError_t launch_general(const Job &job, cudaStream_t stream) {
+    return launch(map_general, divide_up(job.walk.count, elements_per_thread * block_threads),
+                  block_threads, job, stream);
+}
+
+// The elements at the end of each row that fill no unit go in a second, general launch.
+cudaError_t launch_packed(Kernel kernel, Job job, int width, int operands, cudaStream_t stream) {
+    const int last = job.walk.rank - 1;
+    const int64_t rows = job.walk.count / job.walk.shape[last];
+    const int64_t spare = job.walk.shape[last] % width;
+    Job rest = job;
+    job.walk.shape[last] -= spare;
+    job.walk.count = rows * job.walk.shape[last];
+    rest.walk.shape[last] = spare;
+    rest.walk.count = rows * spare;
+    for (int i = 0; i < operands; i++) {
+        rest.data[i] += job.walk.shape[last] * job.walk.step[i][last];
+    }
+    job.walk.coarsen(last, width);
+    const int units = inputs_of(job.function) > 1 ? 1 : packs_per_thread;
+    cudaError_t error = launch(kernel, divide_up(job.walk.count, units * block_threads),
+                               block_threads, job, stream);
+    return error == cudaSuccess && spare > 0 ? launch_general(rest, stream) : error;
+}
+
+// The axis along which the input lies closest, if tiles would pay; or else the last.
+int axis_to_turn(const Walk &walk) {
+    const int last = walk.rank - 1;
+    int best = last;
+    for (int axis = 0; axis < last && walk.shape[last] >= tile / 2; axis++) {
+        int64_t step = std::abs(walk.step[1][axis]);
+        if (step != 0 && step < std::abs(walk.step[1][best]) && walk.shape[axis] >= tile / 2) {
+            best = axis;
+        }
+    }
+    return best;
+}
+
+cudaError_t launch_tiled(Job job, int axis, cudaStream_t stream) {
+    Walk &walk = job.walk;
+    const int last = walk.rank - 1;
+    std::swap(walk.shape[axis], walk.shape[last - 1]);
+    for (auto &steps : walk.step) {
+        std::swap(steps[axis], steps[last - 1]);
+    }
+    job.rows = walk.shape[last - 1];
+    job.columns = walk.shape[last];
+    walk.coarsen(last - 1, tile);
+    walk.coarsen(last, tile);
+    return launch(map_tiled, walk.count, block_threads, job, stream);
+}
+
+} // namespace
+
+cudaError_t launch_map(const unc_map &map, void *const *data, cudaStream_t stream) {
+    const int operands = map.space.operands, last = map.space.rank - 1;
+    const int out_size = size_of(map.out_type), in_size = size_of(map.in_type);
+    const int sizes[] = {out_size, in_size, in_size, in_size, in_size};
+    const bool fast = map.function == UNC_MAP_FAST_GELU;
+    const double scale = fast                            ? FORMULA_FAST_GELU_SCALE
+                         : map.function == UNC_MAP_SWISH ? map.scale
+                                                         : 1;
+    const bool rare = formula_is_rare_scale(scale);
+    Job job = {Walk(map.space, sizes),
+               {},
+               fast ? UNC_MAP_SWISH : map.function,
+               map.out_type,
+               map.in_type,
+               formula_slope_of(map.in_type, rare ? 1 : scale),
+               scale,
+               rare,
+               map.byte,
+               0,
+               0};
+
+    const int width = pack_bytes / std::min(out_size, in_size);
+    bool packs = job.walk.shape[last] >= width;
+    for (int i = 0; i < operands; i++) {
+        job.data[i] = static_cast<char *>(data[i]);
+        packs &= map.space.stride[i][last] == 1 && is_aligned(data[i]) &&
+                 job.walk.keeps_alignment(i, last);
+    }
+    if (Kernel kernel = packs ? packed_kernel(job) : nullptr) {
+        return launch_packed(kernel, job, width, operands, stream);
+    }
+    const int axis = operands == 2 ? axis_to_turn(job.walk) : last;
+    return axis == last ? launch_general(job, stream) : launch_tiled(job, axis, stream);
+}
