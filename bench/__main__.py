@@ -43,7 +43,7 @@ def _parse_options() -> argparse.Namespace:
             help=listed,
         )
     add("-c", "--cases", nargs="+", default=[], metavar="WORDS", help="words of a case's name")
-    add("--rounds", type=int, default=15, help="turns for each library (default: 15)")
+    add("--rounds", type=int, default=11, help="turns for each library (default: 11)")
     add("--turn", type=float, default=0.015, help="seconds in a turn (default: 0.015)")
     add("--threads", type=int, default=0, help="for every library (default: Uncanny's choice)")
     add("--no-charts", action="store_true", help="write only the JSON")

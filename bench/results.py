@@ -25,14 +25,14 @@ class Row:
     traffic: int
     times: dict[str, Time]
 
-    def lead(self, over: Iterable[str]) -> float | None:
+    def lead(self, over: Iterable[str], of: str = "uncanny") -> float | None:
         """Uncanny's speed as a multiple of the fastest of those libraries that ran."""
         times = [self.times[name].median for name in over if name in self.times]
-        return min(times) / self.times["uncanny"].median if times else None
+        return min(times) / self.times[of].median if times and of in self.times else None
 
 
-def mean_lead(rows: Iterable[Row], over: Iterable[str]) -> float | None:
-    leads = [lead for row in rows if (lead := row.lead(over))]
+def mean_lead(rows: Iterable[Row], over: Iterable[str], of: str = "uncanny") -> float | None:
+    leads = [lead for row in rows if (lead := row.lead(over, of))]
     return statistics.geometric_mean(leads) if leads else None
 
 

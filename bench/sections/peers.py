@@ -11,7 +11,8 @@ from ..session import Session, progress
 
 # Bytes read and written, several times the last cache that a few cores share.
 BEYOND_CACHE = 200_000_000
-SWEEP_BYTES = [1 << power for power in range(10, 31)]
+# Sizes beyond the cache are slow to run and differ little, so they are further apart.
+SWEEP_BYTES = [1 << power for power in (*range(10, 27), 28, 30)]
 SWEEP_OPERATORS = ("FasterGelu", "LayerNorm")
 SWEEP_COLUMNS = 1024
 
@@ -37,12 +38,11 @@ def _least_lead(label: str, rows: Iterable[Row], over: Iterable[str]) -> Iterato
 
 
 def _case_figures(case: Case, row: Row) -> Iterator[Figure]:
-    if case.traffic < BEYOND_CACHE:
-        return
+    large_f32 = case.dtype == "f32" and case.traffic >= BEYOND_CACHE
     norm = case.operator == "LayerNorm"
-    if case.dtype == "f32" and (lead := row.lead(["copy"])):
+    if large_f32 and (lead := row.lead(["copy"])):
         yield Figure(f"{case}: share of the copy's speed", 100 * lead, "%", 85 if norm else 65)
-    if case.dtype == "f32" and (lead := row.lead(["onednn"])):
+    if large_f32 and (lead := row.lead(["onednn"])):
         yield Figure(f"{case}: speed over oneDNN's", lead, "x", at_least=1.5)
     if norm and (lead := row.lead(["torch"])):
         yield Figure(f"{case}: speed over PyTorch's", lead, "x", at_least=1.5)
@@ -60,6 +60,8 @@ def headline(session: Session) -> Section:
         figures.append(Figure(label, mean, "x", at_least=2.5 if whole else None))
     if "compile" in session.versions and (mean := mean_lead(rows.values(), PEERS)):
         figures.append(Figure("The same, with torch.compile among them", mean, "x"))
+    if mean := mean_lead(rows.values(), READY_PEERS, of="python"):
+        figures.append(Figure("The first mean, with Uncanny called from Python", mean, "x"))
     figures += _least_lead("Least speed over any peer's", rows.values(), PEERS)
     for case, row in rows.items():
         figures += _case_figures(case, row)

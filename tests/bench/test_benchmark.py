@@ -136,6 +136,9 @@ def test_the_lead_is_over_the_fastest_peer_that_ran():
     ]
     assert [r.lead(READY_PEERS) for r in rows] == [2, 8, None]
     assert mean_lead(rows, READY_PEERS) == pytest.approx(4)
+    assert mean_lead(
+        [row("d", uncanny=1, python=2, torch=6), *rows], READY_PEERS, "python"
+    ) == pytest.approx(3)
     cells = [cell.strip() for cell in tables.times(rows).splitlines()[2].split("|")]
     assert cells[-3:-1] == ["2.00x", "50%"]
 
