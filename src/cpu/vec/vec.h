@@ -9,7 +9,12 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Under a sanitizer, inlining everything makes a kernel's file fifty times as slow to compile. */
+#ifdef UNC_SANITIZED
+#define VEC_INLINE static inline
+#else
 #define VEC_INLINE static inline __attribute__((always_inline))
+#endif
 
 /* Before a short loop whose count is constant once inlined. Clang unrolls those unasked, and if
  * asked does so before it knows the count. */
