@@ -40,6 +40,7 @@ endif()
 
 include(cmake/Library.cmake)
 include(cmake/Sdk.cmake)
+include(cmake/Cuda.cmake)
 add_subdirectory(tools)
 
 if(UNCANNY_EXAMPLES)

@@ -14,7 +14,7 @@ using ::KernelMode;
 /* Zeroed memory that both the host and a kernel may use. */
 inline void *GmAlloc(size_t size) {
     void *memory = nullptr;
-    if (rtMalloc(&memory, size ? size : 1, RT_MEMORY_HBM) != RT_ERROR_NONE) {
+    if (rtMalloc(&memory, size ? size : 1, UNCANNY_MEMORY_SHARED) != RT_ERROR_NONE) {
         exit(EXIT_FAILURE);
     }
     return __builtin_memset(memory, 0, size);

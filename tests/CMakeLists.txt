@@ -16,12 +16,33 @@ else()
 endif()
 target_link_libraries(test_support PUBLIC uncanny "${CMOCKA_LIBRARY}" Threads::Threads m)
 
+# The tests of the public interface run again on the CUDA back end: these on the fake of CUDA, and
+# all on a GPU if the machine has one.
+set(on_fake_cuda "^(runtime|aclnn)_")
+if(TARGET uncanny_cuda)
+  execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE gpus ERROR_QUIET)
+endif()
+
+function(uncanny_cuda_tests name)
+  if(UNCANNY_CUDA_INCLUDE AND name MATCHES "${on_fake_cuda}")
+    add_test(NAME ${name}.fake_cuda COMMAND test_${name})
+    set_tests_properties(${name}.fake_cuda PROPERTIES TIMEOUT 600
+      ENVIRONMENT "UNCANNY_BACKEND=cuda;UNCANNY_CUDA_PLUGIN=$<TARGET_FILE:fake_cuda>")
+  endif()
+  if(gpus MATCHES "^GPU 0" AND NOT name MATCHES "^(cuda|gpu)_")
+    add_test(NAME ${name}.cuda COMMAND test_${name})
+    set_tests_properties(${name}.cuda PROPERTIES TIMEOUT 600 LABELS gpu
+      ENVIRONMENT UNCANNY_BACKEND=cuda)
+  endif()
+endfunction()
+
 # uncanny_test(NAME [EACH_ISA] SOURCES...) builds a cmocka program. With EACH_ISA it runs once on
 # every instruction set, and is skipped on those that the machine lacks.
 function(uncanny_test name)
   cmake_parse_arguments(TEST EACH_ISA "" "" ${ARGN})
   add_executable(test_${name} ${TEST_UNPARSED_ARGUMENTS})
   target_link_libraries(test_${name} PRIVATE test_support)
+  uncanny_cuda_tests(${name})
   if(TEST_EACH_ISA)
     foreach(isa IN LISTS UNCANNY_ISAS)
       add_test(NAME ${name}.${isa} COMMAND test_${name})

@@ -17,6 +17,9 @@ typedef uint32_t rtMemType_t;
 #define RT_MEMORY_HBM 2U
 #define RT_MEMORY_DDR 4U
 
+/* Ours, for GmAlloc: memory that the host may touch too, even when the devices are GPUs. */
+#define UNCANNY_MEMORY_SHARED 0x80000000U
+
 typedef enum {
     RT_MEMCPY_HOST_TO_HOST,
     RT_MEMCPY_HOST_TO_DEVICE,

@@ -25,4 +25,9 @@ UNCANNY_API aclTensor *uncannyBorrowTensor(const int64_t *dims, uint64_t rank, a
  * executor up, unless that is repeatable. */
 UNCANNY_API aclnnStatus uncannyRun(aclOpExecutor *executor);
 
+/* As uncannyRun, when the borrowed memory is that of CUDA device `gpu`: enqueues the operator on
+ * `stream`, a cudaStream_t of that device, and unless `wait` is 0 waits for the stream. It needs
+ * the CUDA plug-in, whatever UNCANNY_BACKEND says. */
+UNCANNY_API aclnnStatus uncannyRunOnCuda(aclOpExecutor *executor, int gpu, void *stream, int wait);
+
 #endif

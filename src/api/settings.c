@@ -21,9 +21,12 @@ static unc_status get_setting(const char *name, const char **value) {
         const char *name, *text;
         uint64_t number;
     } known[] = {
-        {"backend", unc_backend->name, 0},    {"isa", unc_isa_name(settings->isa), 0},
-        {"soc", settings->chip->name, 0},     {"threads", NULL, settings->threads},
-        {"devices", NULL, settings->devices}, {"memory", NULL, settings->device_memory},
+        {"backend", settings->cuda ? "cuda" : unc_backend->name, 0},
+        {"isa", unc_isa_name(settings->isa), 0},
+        {"soc", settings->chip->name, 0},
+        {"threads", NULL, settings->threads},
+        {"devices", NULL, settings->devices},
+        {"memory", NULL, settings->device_memory},
     };
     enum { KNOWN = sizeof known / sizeof *known };
     static _Thread_local char numbers[KNOWN][24];

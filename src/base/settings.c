@@ -70,11 +70,10 @@ static unc_status read_isa(enum unc_isa *isa) {
                                  : "scalar, avx2 or avx512 here (neon is for Arm)");
 }
 
-static unc_status read_memory(int devices, uint64_t *bytes) {
+/* Leaves `bytes` as it is if the variable is unset. */
+static unc_status read_memory(uint64_t *bytes) {
     struct variable variable;
     if (!read_variable(&variable, "UNCANNY_MEMORY")) {
-        /* A quarter is left for the program's own host memory. */
-        *bytes = unc_host_memory() / 4 * 3 / devices & ~UINT64_C(0xfffff);
         return UNC_OK;
     }
     /* The digits are read here, as strtod would follow the program's locale. */
@@ -105,8 +104,8 @@ static unc_status read_memory(int devices, uint64_t *bytes) {
     return UNC_OK;
 }
 
-/* Emulated devices are all alike, so only the number of visible ones matters. */
-static unc_status filter_devices(int *devices) {
+/* Leaves the numbers of the visible devices, in the order given. */
+static unc_status filter_devices(int *devices, int *numbers) {
     struct variable variable;
     if (!read_variable(&variable, "ASCEND_RT_VISIBLE_DEVICES")) {
         return UNC_OK;
@@ -125,18 +124,25 @@ static unc_status filter_devices(int *devices) {
                      *devices - 1);
             return refuse(&variable, accepted);
         }
+        numbers[__builtin_popcount(seen)] = (int)device;
         seen |= 1U << device;
     }
     *devices = __builtin_popcount(seen);
     return UNC_OK;
 }
 
+static unc_status read_backend(bool *cuda) {
+    struct variable variable;
+    bool set = read_variable(&variable, "UNCANNY_BACKEND");
+    *cuda = strcasecmp(variable.value, "cuda") == 0;
+    return !set || *cuda || strcasecmp(variable.value, "cpu") == 0
+               ? UNC_OK
+               : refuse(&variable, "cpu or cuda");
+}
+
 /* What the design reserves and this version lacks. A user who asks must not think that it is on. */
 static unc_status refuse_what_is_missing(void) {
     struct variable variable;
-    if (read_variable(&variable, "UNCANNY_BACKEND") && strcasecmp(variable.value, "cpu") != 0) {
-        return refuse(&variable, "cpu; this version has no cuda back end");
-    }
     if (read_variable(&variable, "UNCANNY_CHECK") && strcmp(variable.value, "0") != 0) {
         return refuse(&variable, "0; this version has no checker for 1 to turn on");
     }
@@ -159,12 +165,26 @@ unc_status unc_settings_read_chip(const struct unc_chip **chip) {
 unc_status unc_settings_read(struct unc_settings *settings) {
     int cores = unc_host_cores();
     settings->threads = cores < UNC_MAX_THREADS ? cores : UNC_MAX_THREADS;
-    settings->devices = 1;
+    UNC_TRY(read_backend(&settings->cuda));
     UNC_TRY(refuse_what_is_missing());
     UNC_TRY(read_isa(&settings->isa));
     UNC_TRY(unc_settings_read_chip(&settings->chip));
-    UNC_TRY(read_count("UNCANNY_THREADS", UNC_MAX_THREADS, &settings->threads));
+    return read_count("UNCANNY_THREADS", UNC_MAX_THREADS, &settings->threads);
+}
+
+unc_status unc_settings_read_devices(struct unc_settings *settings, int gpus, uint64_t memory) {
+    settings->devices = gpus < UNC_MAX_DEVICES ? gpus : UNC_MAX_DEVICES;
+    for (int i = 0; i < UNC_MAX_DEVICES; i++) {
+        settings->gpu[i] = i;
+    }
     UNC_TRY(read_count("UNCANNY_DEVICES", UNC_MAX_DEVICES, &settings->devices));
-    UNC_TRY(filter_devices(&settings->devices));
-    return read_memory(settings->devices, &settings->device_memory);
+    UNC_TRY(filter_devices(&settings->devices, settings->gpu));
+    int sharers[UNC_MAX_DEVICES] = {0};
+    int most = 1;
+    for (int i = 0; i < settings->devices; i++) {
+        settings->gpu[i] %= gpus;
+        most = ++sharers[settings->gpu[i]] > most ? most + 1 : most;
+    }
+    settings->device_memory = memory / most & ~UINT64_C(0xfffff);
+    return read_memory(&settings->device_memory);
 }

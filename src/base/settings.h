@@ -2,6 +2,7 @@
 #ifndef UNC_BASE_SETTINGS_H
 #define UNC_BASE_SETTINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/chip.h"
@@ -14,12 +15,20 @@ enum { UNC_MAX_DEVICES = 16, UNC_MAX_THREADS = 1024 };
 struct unc_settings {
     enum unc_isa isa; /* the best that the host has, no higher than UNCANNY_ISA */
     int threads;
+    const struct unc_chip *chip;
+    bool cuda;
+
     int devices; /* those left by ASCEND_RT_VISIBLE_DEVICES */
     uint64_t device_memory;
-    const struct unc_chip *chip;
+    int gpu[UNC_MAX_DEVICES]; /* that each device is on */
 };
 
+/* Reads the members up to `cuda`. */
 unc_status unc_settings_read(struct unc_settings *settings);
+
+/* Reads the rest, for devices that take turns among `gpus`, of `memory` bytes each. The host counts
+ * as one GPU. */
+unc_status unc_settings_read_devices(struct unc_settings *settings, int gpus, uint64_t memory);
 
 /* UNCANNY_SOC alone, for callers that may come before the runtime starts. */
 unc_status unc_settings_read_chip(const struct unc_chip **chip);

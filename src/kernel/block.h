@@ -167,8 +167,8 @@ void unc_note_read(struct unc_core *core, const struct uncannyCall *call, const 
 enum unc_access { UNC_READ, UNC_WRITE, UNC_COMBINE };
 
 /* global.c: the check of unc_global_span. */
-void unc_global_check(struct unc_core *core, const struct uncannyCall *call, const char *name,
-                      struct uncannyGlobal place, uint64_t bytes, enum unc_access access);
+char *unc_global_check(struct unc_core *core, const struct uncannyCall *call, const char *name,
+                       struct uncannyGlobal place, uint64_t bytes, enum unc_access access);
 
 /* copy.c: makes the core's streaming stores visible before what it does next. */
 void unc_core_fence(struct unc_core *core);

@@ -28,14 +28,15 @@ static bool has_work(const struct uncannyCall *call, const struct uncannyCopy *c
     return copy->bursts != 0 && copy->bytes != 0;
 }
 
-static void check_global(struct unc_core *core, const struct uncannyCall *call, const char *name,
-                         struct uncannyGlobal place, uint64_t bytes, uint32_t element,
-                         enum unc_access access) {
-    unc_global_check(core, call, name, place, bytes, access);
+static char *check_global(struct unc_core *core, const struct uncannyCall *call, const char *name,
+                          struct uncannyGlobal place, uint64_t bytes, uint32_t element,
+                          enum unc_access access) {
+    char *data = unc_global_check(core, call, name, place, bytes, access);
     if ((uintptr_t)place.data & ((element & -element) - 1)) {
         unc_fault(call, "%s is at %p, but its elements need an alignment of %" PRIu32 " bytes",
                   name, (void *)place.data, element & -element);
     }
+    return data;
 }
 
 static void fill(char *to, uint64_t bytes, const char *element, uint32_t element_bytes) {
@@ -106,8 +107,8 @@ void uncannyCopyIn(const struct uncannyCall *call, struct uncannyLocal target,
     uint64_t padded = whole_blocks(copy->left + copy->bytes + copy->right);
     char *to =
         unc_local_span(call, "dst", target, span(copy, padded, copy->target_gap), UNC_DATA_BLOCK);
-    check_global(core, call, "src", source, span(copy, copy->bytes, copy->source_gap),
-                 copy->element, UNC_READ);
+    source.data = check_global(core, call, "src", source, span(copy, copy->bytes, copy->source_gap),
+                               copy->element, UNC_READ);
     unc_note_read(core, call, source.data);
     bool streams = copy->bursts == 1 && copy->bytes >= STREAM_BURST && outruns_cache(core);
     core->block.moved += copy->bursts * copy->bytes;
@@ -144,8 +145,8 @@ void uncannyCopyOut(const struct uncannyCall *call, struct uncannyGlobal target,
     const char *from =
         unc_local_span(call, "src", source, span(copy, padded, copy->source_gap), UNC_DATA_BLOCK);
     uint32_t element = atomic ? (uint32_t)unc_dtype_size(core->block.atomic_type) : copy->element;
-    check_global(core, call, "dst", target, span(copy, copy->bytes, copy->target_gap), element,
-                 atomic ? UNC_COMBINE : UNC_WRITE);
+    target.data = check_global(core, call, "dst", target, span(copy, copy->bytes, copy->target_gap),
+                               element, atomic ? UNC_COMBINE : UNC_WRITE);
     core->block.moved += copy->bursts * copy->bytes;
     bool streams = !atomic && copy->bytes >= STREAM_BURST && outruns_cache(core);
     if (streams) {

@@ -8,7 +8,8 @@
 /* A polling loop may read this many other addresses in a turn, and pauses after so many turns. */
 enum { POLL_MISSES = 128, POLL_TURNS = 1024 };
 
-static const struct unc_extent *look_up(struct unc_core *core, const char *address) {
+static const struct unc_extent *look_up(struct unc_core *core, const struct uncannyCall *call,
+                                        const char *address) {
     uint64_t known =
         core->extent_count < UNC_KNOWN_EXTENTS ? core->extent_count : UNC_KNOWN_EXTENTS;
     for (const struct unc_extent *extent = core->extents; known-- > 0; extent++) {
@@ -16,8 +17,12 @@ static const struct unc_extent *look_up(struct unc_core *core, const char *addre
             return extent;
         }
     }
-    struct unc_extent found;
-    if (!core->run->kernel->find(address, &found)) {
+    struct unc_extent found = {0};
+    if (!core->run->kernel->find(core->run->kernel->stage, address, &found)) {
+        if (found.shift) {
+            unc_fault(call, "global memory at %p could not be copied from the GPU",
+                      (const void *)address);
+        }
         return NULL;
     }
     struct unc_extent *slot = &core->extents[core->extent_count++ % UNC_KNOWN_EXTENTS];
@@ -31,20 +36,20 @@ static bool is_in_program(const void *address) {
     return dladdr(address, &image) != 0;
 }
 
-void unc_global_check(struct unc_core *core, const struct uncannyCall *call, const char *name,
-                      struct uncannyGlobal place, uint64_t bytes, enum unc_access access) {
+char *unc_global_check(struct unc_core *core, const struct uncannyCall *call, const char *name,
+                       struct uncannyGlobal place, uint64_t bytes, enum unc_access access) {
     core->block.wrote |= access != UNC_READ;
     if (bytes == 0) {
-        return;
+        return place.data;
     }
     if (!place.origin) {
         unc_fault(call, "%s is null: SetGlobalBuffer was not called, or the pointer is null", name);
     }
-    const struct unc_extent *extent = look_up(core, place.origin);
-    extent = extent ? extent : look_up(core, place.data);
+    const struct unc_extent *extent = look_up(core, call, place.origin);
+    extent = extent ? extent : look_up(core, call, place.data);
     if (!extent) {
         if (access == UNC_READ && (core->run->kernel->reads_host || is_in_program(place.data))) {
-            return;
+            return place.data;
         }
         unc_fault(call,
                   "%s is at %p, which is in no device allocation: it is host memory, was "
@@ -60,15 +65,23 @@ void unc_global_check(struct unc_core *core, const struct uncannyCall *call, con
                   name, access == UNC_READ ? "reads" : "writes", bytes, (int64_t)offset,
                   extent->size);
     }
+    return place.data + extent->shift;
+}
+
+intptr_t uncannyGlobalEnter(const struct uncannyCall *call, intptr_t address) {
+    struct unc_core *core = unc_core(call);
+    const struct unc_extent *extent =
+        core->run->kernel->stage ? look_up(core, call, (const char *)address) : NULL;
+    return extent ? address + extent->shift : address;
 }
 
 static char *checked(struct unc_core *core, const struct uncannyCall *call, const char *name,
                      struct uncannyGlobal place, uint64_t bytes, bool write) {
-    unc_global_check(core, call, name, place, bytes, write ? UNC_WRITE : UNC_READ);
+    char *data = unc_global_check(core, call, name, place, bytes, write ? UNC_WRITE : UNC_READ);
     if (write) {
         unc_core_fence(core);
     }
-    return place.data;
+    return data;
 }
 
 char *unc_global_span(const struct uncannyCall *call, const char *name, struct uncannyGlobal place,

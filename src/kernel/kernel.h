@@ -12,6 +12,7 @@ enum { UNC_MAX_BLOCKS = 65535 };
 struct unc_extent {
     const char *base;
     size_t size, padded;
+    ptrdiff_t shift; /* from an address in it to where the host finds that byte; 0 but on a GPU */
 };
 
 struct unc_kernel {
@@ -22,7 +23,9 @@ struct unc_kernel {
     int64_t tiling_key;
     bool reads_host; /* the CPU-debug form lets a kernel read any host memory */
     const struct unc_chip *chip;
-    bool (*find)(const void *address, struct unc_extent *found);
+    /* Finds the allocation at an address. With none, a `shift` other than 0 stops the kernel. */
+    bool (*find)(void *stage, const void *address, struct unc_extent *found);
+    void *stage; /* null unless global memory is on a GPU */
 };
 
 /* Runs every block, with a seat of the pool. After a fault no further block starts, and the pending

@@ -125,12 +125,7 @@ unc_status unc_plan_run(const struct unc_plan *plan, const struct unc_binding *b
                         const struct unc_backend *backend) {
     for (const struct unc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         void *data[UNC_PRIM_OPERANDS];
-        for (int i = 0; i < UNC_PRIM_OPERANDS; i++) {
-            int slot = step->slot[i];
-            data[i] = slot == UNC_NO_SLOT
-                          ? NULL
-                          : bindings[slot].data + bindings[slot].offset + step->offset[i];
-        }
+        unc_step_bind(step, bindings, data);
         UNC_TRY(backend->run(&step->prim, data));
     }
     return UNC_OK;

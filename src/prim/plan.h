@@ -61,6 +61,17 @@ static inline bool unc_slot_has_elements(const struct unc_slot *slot) {
 unc_status unc_plan_check(const struct unc_plan *plan, const struct unc_binding *bindings,
                           bool complete);
 
+/* The pointers that a step's primitive runs on. */
+static inline void unc_step_bind(const struct unc_step *step, const struct unc_binding *bindings,
+                                 void **data) {
+    for (int i = 0; i < UNC_PRIM_OPERANDS; i++) {
+        int slot = step->slot[i];
+        data[i] = slot == UNC_NO_SLOT
+                      ? NULL
+                      : bindings[slot].data + bindings[slot].offset + step->offset[i];
+    }
+}
+
 unc_status unc_plan_run(const struct unc_plan *plan, const struct unc_binding *bindings,
                         const struct unc_backend *backend);
 

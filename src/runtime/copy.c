@@ -3,21 +3,14 @@
 #include <string.h>
 
 #include "runtime/memory.h"
+#include "runtime/plugin.h"
 #include "runtime/runtime.h"
 #include "runtime/stream.h"
-
-/* A checked copy, or a fill if `from` is null. */
-struct transfer {
-    void *to;
-    const void *from;
-    size_t count;
-    unsigned char byte;
-};
 
 struct transfers {
     struct unc_task task;
     size_t count;
-    struct transfer each[];
+    struct unc_transfer each[];
 };
 
 static const char *const kind_names[] = {"ACL_MEMCPY_HOST_TO_HOST", "ACL_MEMCPY_HOST_TO_DEVICE",
@@ -101,8 +94,12 @@ static unc_status check_fill(const struct unc_fill *fill) {
     return UNC_OK;
 }
 
-static unc_status run_transfer(const struct transfer *transfer) {
-    if (transfer->count == 0 || transfer->to == transfer->from) {
+static bool is_nothing(const struct unc_transfer *transfer) {
+    return transfer->count == 0 || transfer->to == transfer->from;
+}
+
+static unc_status run_transfer(const struct unc_transfer *transfer) {
+    if (is_nothing(transfer)) {
         return UNC_OK;
     }
     const struct unc_prim prim = {
@@ -116,8 +113,21 @@ static unc_status run_transfer(const struct transfer *transfer) {
     return unc_backend->run(&prim, data);
 }
 
+static int gpu_at(const void *address) {
+    struct unc_allocation allocation;
+    return unc_memory_find(address, &allocation) && allocation.device != UNC_PINNED ? allocation.gpu
+                                                                                    : UNC_NO_GPU;
+}
+
 /* With no seat to be had, the caller copies alone, as a copy engine would beside busy cores. */
-static unc_status transfer_now(const struct transfer *transfer) {
+static unc_status transfer_now(const struct unc_transfer *transfer) {
+    if (unc_settings.cuda && !is_nothing(transfer)) {
+        int gpu = gpu_at(transfer->to);
+        gpu = gpu == UNC_NO_GPU ? gpu_at(transfer->from) : gpu;
+        if (gpu != UNC_NO_GPU) {
+            return unc_accelerator->transfer_now(gpu, transfer);
+        }
+    }
     if (unc_pool_try_enter()) {
         unc_status status = run_transfer(transfer);
         unc_pool_leave();
@@ -139,21 +149,32 @@ static unc_status run_transfers(struct unc_task *task) {
     return UNC_OK;
 }
 
+static unc_status issue_transfers(struct unc_task *task, struct unc_stream *stream) {
+    const struct transfers *transfers = (struct transfers *)task;
+    for (const struct unc_transfer *each = transfers->each;
+         each < transfers->each + transfers->count; each++) {
+        UNC_TRY(is_nothing(each) ? UNC_OK : unc_accelerator->transfer(stream->queue, each));
+    }
+    return UNC_OK;
+}
+
 static struct transfers *new_transfers(struct unc_stream *stream, size_t count, const void *site) {
     struct transfers *transfers =
         unc_task_new(stream, sizeof *transfers + count * sizeof *transfers->each);
-    if (transfers) {
+    if (transfers && unc_settings.cuda) {
+        *transfers = (struct transfers){{.issue = issue_transfers, .site = site}, count};
+    } else if (transfers) {
         *transfers = (struct transfers){{.run = run_transfers, .site = site}, count};
     }
     return transfers;
 }
 
-static struct transfer transfer_of_copy(const struct unc_copy *copy) {
-    return (struct transfer){.to = copy->to, .from = copy->from, .count = copy->count};
+static struct unc_transfer transfer_of_copy(const struct unc_copy *copy) {
+    return (struct unc_transfer){.to = copy->to, .from = copy->from, .count = copy->count};
 }
 
-static struct transfer transfer_of_fill(const struct unc_fill *fill) {
-    return (struct transfer){.to = fill->to, .count = fill->count, .byte = fill->byte};
+static struct unc_transfer transfer_of_fill(const struct unc_fill *fill) {
+    return (struct unc_transfer){.to = fill->to, .count = fill->count, .byte = fill->byte};
 }
 
 unc_status unc_copy_now(const struct unc_copy *copy) {
@@ -164,7 +185,7 @@ unc_status unc_copy_now(const struct unc_copy *copy) {
         UNC_TRY(unc_context_current(&context));
         UNC_TRY(check_copy(copy, false, &pageable));
     }
-    struct transfer transfer = transfer_of_copy(copy);
+    struct unc_transfer transfer = transfer_of_copy(copy);
     return transfer_now(&transfer);
 }
 
@@ -175,7 +196,7 @@ unc_status unc_fill_now(const struct unc_fill *fill) {
         UNC_TRY(unc_context_current(&context));
         UNC_TRY(check_fill(fill));
     }
-    struct transfer transfer = transfer_of_fill(fill);
+    struct unc_transfer transfer = transfer_of_fill(fill);
     return transfer_now(&transfer);
 }
 
@@ -189,7 +210,7 @@ static unc_status copy_in_turn(const struct unc_copy *copies, size_t count,
     unc_stream_drop(stream);
     pthread_mutex_unlock(&unc_runtime_lock);
     for (size_t i = 0; status == UNC_OK && i < count; i++) {
-        struct transfer transfer = transfer_of_copy(&copies[i]);
+        struct unc_transfer transfer = transfer_of_copy(&copies[i]);
         status = transfer_now(&transfer);
     }
     pthread_mutex_lock(&unc_runtime_lock);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/handle.h"
+#include "runtime/plugin.h"
 #include "runtime/runtime.h"
 #include "runtime/stream.h"
 
@@ -57,14 +58,16 @@ unc_status unc_context_current(struct unc_context **context) {
 static unc_status new_context(struct unc_context **made, int device) {
     struct unc_context *context = malloc(sizeof *context);
     void *handle = context ? unc_handle_new(UNC_KIND_CONTEXT, context) : NULL;
-    if (handle) {
-        *context = (struct unc_context){handle, device, NULL};
-        context->default_stream = unc_stream_new(context);
-    }
-    if (!handle || !context->default_stream) {
-        unc_handle_end(UNC_KIND_CONTEXT, handle);
+    if (!handle) {
         free(context);
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for another context");
+    }
+    *context = (struct unc_context){handle, device, NULL};
+    unc_status status = unc_stream_new(&context->default_stream, context);
+    if (status != UNC_OK) {
+        unc_handle_end(UNC_KIND_CONTEXT, handle);
+        free(context);
+        return status;
     }
     *made = context;
     return UNC_OK;
@@ -100,11 +103,34 @@ unc_status unc_device_synchronize(void) {
     return unc_streams_finish(context->device);
 }
 
+static unc_status reach(int device, int peer, bool enable, bool *possible) {
+    const int *gpu = unc_settings.gpu;
+    *possible = true;
+    return gpu[device] == gpu[peer]
+               ? UNC_OK
+               : unc_accelerator->reach(gpu[device], gpu[peer], enable, possible);
+}
+
+unc_status unc_device_can_reach(int32_t device, int32_t peer, bool *possible) {
+    UNC_HOLD_LOCK;
+    UNC_TRY(check_device(device, "deviceId"));
+    UNC_TRY(check_device(peer, "peerDeviceId"));
+    return reach(device, peer, false, possible);
+}
+
 unc_status unc_device_enable_peer(int32_t peer) {
     UNC_HOLD_LOCK;
     struct unc_context *context;
     UNC_TRY(unc_context_current(&context));
     UNC_TRY(check_device(peer, "peerDeviceId"));
+    bool possible;
+    UNC_TRY(reach(context->device, peer, true, &possible));
+    if (!possible) {
+        return unc_fail(UNC_UNSUPPORTED,
+                        "peerDeviceId is %d, whose GPU that of device %d cannot reach; copy the "
+                        "memory instead",
+                        peer, context->device);
+    }
     devices[context->device].peers |= 1U << peer;
     return UNC_OK;
 }

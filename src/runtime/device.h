@@ -18,6 +18,7 @@ unc_status unc_device_check(int64_t device, const char *name);
 unc_status unc_device_set(int32_t device);
 unc_status unc_device_reset(int32_t device);
 unc_status unc_device_synchronize(void);
+unc_status unc_device_can_reach(int32_t device, int32_t peer, bool *possible);
 unc_status unc_device_enable_peer(int32_t peer);
 
 /* Makes the new context the thread's. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/handle.h"
+#include "runtime/flight.h"
+#include "runtime/plugin.h"
 #include "runtime/runtime.h"
 #include "runtime/stream.h"
 
@@ -13,6 +15,7 @@ struct record {
     struct unc_stream *stream;
     uint64_t place;
     int64_t time; /* when it was reached; 0 before that, and after a reset */
+    void *mark;   /* on a GPU, once it has been issued */
 };
 
 struct event {
@@ -26,6 +29,9 @@ struct gate {
 
 static void drop_record(struct record *record) {
     if (record && --record->holders == 0) {
+        if (record->mark) {
+            unc_accelerator->forget(record->stream->queue.gpu, record->mark);
+        }
         unc_stream_drop(record->stream);
         free(record);
     }
@@ -88,14 +94,36 @@ static bool pass_reset(struct unc_task *task, struct unc_stream *stream) {
     return true;
 }
 
-static bool pass_wait(struct unc_task *task, struct unc_stream *stream) {
+static bool end_wait(struct unc_task *task, struct unc_stream *stream) {
+    (void)stream;
     struct record *record = ((struct gate *)task)->record;
-    if (!unc_stream_reached(record->stream, record->place, stream)) {
-        return false;
-    }
     record->waits--;
     drop_record(record);
     return true;
+}
+
+static bool pass_wait(struct unc_task *task, struct unc_stream *stream) {
+    struct record *record = ((struct gate *)task)->record;
+    return unc_stream_reached(record->stream, record->place, stream) && end_wait(task, stream);
+}
+
+static unc_status issue_record(struct unc_task *task, struct unc_stream *stream) {
+    return unc_accelerator->mark(stream->queue, &((struct gate *)task)->record->mark);
+}
+
+/* If the GPU cannot be made to wait, the gate stays, and the host waits for it. */
+static unc_status issue_wait(struct unc_task *task, struct unc_stream *stream) {
+    const struct record *record = ((struct gate *)task)->record;
+    if (!record->mark || unc_accelerator->follow(stream->queue, record->mark) != UNC_OK) {
+        return UNC_NOT_COMPLETE;
+    }
+    task->pass = end_wait;
+    return UNC_OK;
+}
+
+static unc_status issue_reset(struct unc_task *task, struct unc_stream *stream) {
+    (void)task, (void)stream;
+    return UNC_OK;
 }
 
 unc_status unc_event_record(void *handle, void *stream_handle) {
@@ -111,7 +139,7 @@ unc_status unc_event_record(void *handle, void *stream_handle) {
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for another record");
     }
     *record = (struct record){.holders = 2, .stream = stream, .place = stream->queued + 1};
-    *gate = (struct gate){{.pass = pass_record}, record};
+    *gate = (struct gate){{.pass = pass_record, .issue = issue_record}, record};
     unc_stream_hold(stream);
     drop_record(event->record);
     event->record = record;
@@ -134,7 +162,8 @@ static unc_status push_gate(void *handle, void *stream_handle,
     if (!gate) {
         return UNC_NO_MEMORY;
     }
-    *gate = (struct gate){{.pass = pass}, event->record};
+    *gate = (struct gate){{.pass = pass, .issue = pass == pass_wait ? issue_wait : issue_reset},
+                          event->record};
     event->record->holders++;
     event->record->waits += pass == pass_wait;
     unc_stream_push(stream, &gate->task, 0);
@@ -158,13 +187,20 @@ unc_status unc_event_synchronize(void *handle) {
         return UNC_OK;
     }
     record->holders++;
-    unc_status status = unc_stream_wait(record->stream, record->place);
+    unc_status status = unc_stream_wait_for_mark(record->stream, record->place, &record->mark);
     status = status == UNC_OK ? unc_stream_fault(record->stream, record->place) : status;
     drop_record(record);
     return status;
 }
 
 static bool is_reached(const struct record *record) {
+    if (record && record->stream->ended < record->place) {
+        if (record->mark) {
+            unc_flight_query(record->stream, record->place, record->mark);
+        } else {
+            unc_flight_watch(record->stream);
+        }
+    }
     return !record || record->stream->ended >= record->place;
 }
 
@@ -174,10 +210,13 @@ unc_status unc_event_query(void *handle, bool *reached, bool *passed) {
     UNC_TRY(find_event(&event, handle, "event"));
     *reached = is_reached(event->record);
     *passed = *reached && (!event->record || event->record->waits == 0);
+    if (*reached && !*passed) {
+        unc_streams_watch();
+    }
     return UNC_OK;
 }
 
-static unc_status time_of(void *handle, const char *name, int64_t *time) {
+static unc_status find_timed(void *handle, const char *name, const struct record **record) {
     struct event *event;
     UNC_TRY(find_event(&event, handle, name));
     if (!is_reached(event->record)) {
@@ -187,15 +226,26 @@ static unc_status time_of(void *handle, const char *name, int64_t *time) {
     if (!event->record || event->record->time == 0) {
         return unc_fail(UNC_NOT_RECORDED, "%s has no time; aclrtRecordEvent gives it one", name);
     }
-    *time = event->record->time;
+    *record = event->record;
     return UNC_OK;
 }
 
 unc_status unc_event_elapsed(void *start, void *end, float *milliseconds) {
     UNC_HOLD_LOCK;
-    int64_t from, to;
-    UNC_TRY(time_of(start, "startEvent", &from));
-    UNC_TRY(time_of(end, "endEvent", &to));
-    *milliseconds = (float)((double)(to - from) / 1e6);
-    return UNC_OK;
+    const struct record *from, *to;
+    UNC_TRY(find_timed(start, "startEvent", &from));
+    UNC_TRY(find_timed(end, "endEvent", &to));
+    if (!unc_settings.cuda) {
+        *milliseconds = (float)((double)(to->time - from->time) / 1e6);
+        return UNC_OK;
+    }
+    if (!from->mark || !to->mark) {
+        return unc_fail(UNC_NOT_RECORDED, "%s has no time, as the GPU failed to record it",
+                        from->mark ? "endEvent" : "startEvent");
+    }
+    if (from->stream->queue.gpu != to->stream->queue.gpu) {
+        return unc_fail(UNC_INVALID, "startEvent and endEvent were recorded on different GPUs, "
+                                     "which share no clock");
+    }
+    return unc_accelerator->elapsed(to->stream->queue.gpu, from->mark, to->mark, milliseconds);
 }

@@ -1,9 +1,12 @@
 #include "runtime/launch.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "runtime/memory.h"
+#include "runtime/plugin.h"
 #include "runtime/runtime.h"
+#include "runtime/stage.h"
 #include "runtime/stream.h"
 
 enum { ANY_DEVICE = -1 };
@@ -66,6 +69,71 @@ static unc_status run_plan(struct unc_task *task) {
     return status;
 }
 
+static unc_status enqueue(const struct unc_plan *plan, const struct unc_binding *bindings,
+                          struct unc_queue queue) {
+    for (const struct unc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        void *data[UNC_PRIM_OPERANDS];
+        unc_step_bind(step, bindings, data);
+        UNC_TRY(unc_accelerator->run(queue, &step->prim, data));
+    }
+    return UNC_OK;
+}
+
+static unc_status issue_plan(struct unc_task *task, struct unc_stream *stream) {
+    struct plan_task *work = (struct plan_task *)task;
+    unc_status status = enqueue(work->plan, work->bindings, stream->queue);
+    unc_plan_drop(work->plan);
+    return status;
+}
+
+static unc_status run_staged_plan(struct unc_task *task) {
+    struct plan_task *work = (struct plan_task *)task;
+    struct unc_stage stage;
+    unc_stage_begin(&stage);
+    for (int i = 0; i < work->plan->slot_count; i++) {
+        struct unc_allocation allocation;
+        ptrdiff_t shift;
+        if (unc_slot_has_elements(&work->plan->slots[i]) &&
+            unc_stage_find(&stage, work->bindings[i].data, &allocation, &shift)) {
+            work->bindings[i].data += shift;
+        }
+    }
+    unc_status status =
+        stage.status == UNC_OK ? unc_plan_run(work->plan, work->bindings, unc_backend) : UNC_OK;
+    unc_plan_drop(work->plan);
+    return unc_stage_end(&stage, status);
+}
+
+static bool has_gpu_form(const struct unc_plan *plan) {
+    for (int i = 0; i < plan->step_count; i++) {
+        if (!unc_accelerator->supports(&plan->steps[i].prim)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Locked. */
+static struct unc_task gpu_task(const struct unc_plan *plan, const struct unc_binding *bindings,
+                                const void *site) {
+    bool borrows = false;
+    for (int i = 0; i < plan->slot_count; i++) {
+        borrows |= unc_slot_has_elements(&plan->slots[i]) && bindings[i].borrowed;
+    }
+    if (!borrows && has_gpu_form(plan)) {
+        return (struct unc_task){.issue = issue_plan, .site = site};
+    }
+    static bool said[2];
+    if (!said[borrows]) {
+        said[borrows] = true;
+        fprintf(stderr,
+                "uncanny: the operator queued from %s %s, so it runs on the CPU, on copies of its "
+                "device memory; this is said once\n",
+                unc_site_text(site).text, borrows ? "borrows host memory" : "has no GPU form");
+    }
+    return (struct unc_task){.run = run_staged_plan, .site = site};
+}
+
 unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *handle,
                            const void *site) {
     UNC_HOLD_LOCK;
@@ -79,13 +147,16 @@ unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bind
         return UNC_NO_MEMORY;
     }
     *work = (struct plan_task){{.run = run_plan, .site = site}, plan};
+    if (unc_settings.cuda) {
+        work->task = gpu_task(plan, bindings, site);
+    }
     memcpy(work->bindings, bindings, size);
     unc_plan_hold(plan);
-    unc_stream_push(stream, &work->task, plan->bytes);
+    unc_stream_push(stream, &work->task, unc_settings.cuda ? INT64_MAX : plan->bytes);
     return UNC_OK;
 }
 
-unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding *bindings) {
+static unc_status check_borrowed(const struct unc_plan *plan, const struct unc_binding *bindings) {
     for (int i = 0; i < plan->slot_count; i++) {
         if (claims_device_memory(&plan->slots[i], &bindings[i])) {
             return unc_fail(UNC_ADDRESS,
@@ -94,12 +165,39 @@ unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding 
                             plan->slots[i].name);
         }
     }
-    UNC_TRY(unc_plan_check(plan, bindings, true));
+    return unc_plan_check(plan, bindings, true);
+}
+
+unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding *bindings) {
+    UNC_TRY(check_borrowed(plan, bindings));
     UNC_TRY(unc_runtime_start_engine());
     unc_pool_enter();
     unc_status status = unc_plan_run(plan, bindings, unc_backend);
     unc_pool_leave();
     return status;
+}
+
+static unc_status check_gpu(int gpu) {
+    UNC_HOLD_LOCK;
+    int gpus;
+    uint64_t memory;
+    UNC_TRY(unc_plugin_start(&gpus, &memory));
+    return gpu >= 0 && gpu < gpus
+               ? UNC_OK
+               : unc_fail(UNC_INVALID, "gpu is %d; the GPUs are 0 to %d", gpu, gpus - 1);
+}
+
+unc_status unc_launch_on_gpu(const struct unc_plan *plan, const struct unc_binding *bindings,
+                             int gpu, void *stream, bool wait) {
+    UNC_TRY(check_borrowed(plan, bindings));
+    UNC_TRY(check_gpu(gpu));
+    if (!has_gpu_form(plan)) {
+        return unc_fail(UNC_UNSUPPORTED,
+                        "the operator has no GPU form for these tensors; move them to the CPU");
+    }
+    const struct unc_queue queue = {gpu, stream};
+    UNC_TRY(enqueue(plan, bindings, queue));
+    return wait ? unc_accelerator->wait(queue, NULL) : UNC_OK;
 }
 
 static unc_status run_host_step(struct unc_task *task) {

@@ -16,6 +16,10 @@ unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bind
 /* Checks the addresses, which are all borrowed, and runs the plan here and now. */
 unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding *bindings);
 
+/* The same for borrowed memory of a GPU: enqueues the plan on a CUDA stream of the user's. */
+unc_status unc_launch_on_gpu(const struct unc_plan *plan, const struct unc_binding *bindings,
+                             int gpu, void *stream, bool wait);
+
 /* Host code that runs in stream order, such as an Ascend C kernel. */
 struct unc_host_step {
     const char *name; /* lasts until `release` */

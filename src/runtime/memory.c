@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/plugin.h"
 #include "runtime/runtime.h"
 #include "runtime/stream.h"
 
@@ -104,12 +105,21 @@ unc_status unc_memory_check_bounds(const struct unc_allocation *allocation, cons
                     allocation->size);
 }
 
+static void give_back(const struct unc_allocation *allocation) {
+    if (allocation->gpu == UNC_NO_GPU) {
+        unc_backend->release(allocation->base, allocation->padded);
+    } else {
+        unc_accelerator->release(allocation->gpu, allocation->base,
+                                 allocation->device == UNC_PINNED);
+    }
+}
+
 static void release(struct entry *entry) {
     size_t at = entries_up_to(entry->allocation.base) - 1;
     memmove(table.entries + at, table.entries + at + 1,
             (--table.count - at) * sizeof(struct entry *));
     table.released[table.releases++ % REMEMBERED] = entry->allocation;
-    unc_backend->release(entry->allocation.base, entry->allocation.padded);
+    give_back(&entry->allocation);
     free(entry);
 }
 
@@ -138,12 +148,20 @@ static bool make_room(void) {
 
 static unc_status add(void **memory, size_t size, size_t padded, int device) {
     struct entry *entry = make_room() ? malloc(sizeof *entry) : NULL;
-    char *base = entry ? unc_backend->allocate(padded, device == UNC_PINNED) : NULL;
-    if (!base) {
-        free(entry);
-        return unc_fail(UNC_NO_MEMORY, "size is %zu bytes; the host is out of memory", size);
+    bool pinned = device == UNC_PINNED;
+    int gpu = unc_settings.cuda ? unc_settings.gpu[pinned ? 0 : device] : UNC_NO_GPU;
+    void *base = NULL;
+    unc_status status = UNC_OK;
+    if (entry && gpu != UNC_NO_GPU) {
+        status = unc_accelerator->allocate(gpu, &base, padded, pinned);
+    } else if (!entry || !(base = unc_backend->allocate(padded, pinned))) {
+        status = unc_fail(UNC_NO_MEMORY, "the host is out of memory");
     }
-    *entry = (struct entry){{base, size, padded, device, 0}, NULL};
+    if (status != UNC_OK) {
+        free(entry);
+        return unc_fail(status, "size is %zu bytes; %s", size, unc_pending());
+    }
+    *entry = (struct entry){{base, size, padded, device, gpu, 0}, NULL};
     size_t at = entries_up_to(base);
     memmove(table.entries + at + 1, table.entries + at,
             (table.count++ - at) * sizeof(struct entry *));
@@ -160,11 +178,7 @@ static size_t round_up(size_t size) {
     return (size + GRANULE - 1) / GRANULE * GRANULE;
 }
 
-unc_status unc_memory_allocate(void **memory, size_t size, size_t slack) {
-    UNC_HOLD_LOCK;
-    /* A loop that allocates, launches and frees must not outrun the releases. */
-    while (table.freed_bytes > unc_settings.device_memory / 8 && unc_streams_step()) {
-    }
+static unc_status allocate(void **memory, size_t size, size_t slack) {
     struct unc_context *context;
     UNC_TRY(unc_context_current(&context));
     UNC_TRY(check_size(size));
@@ -181,7 +195,21 @@ unc_status unc_memory_allocate(void **memory, size_t size, size_t slack) {
     return UNC_OK;
 }
 
-unc_status unc_memory_allocate_pinned(void **memory, size_t size) {
+unc_status unc_memory_allocate(void **memory, size_t size, size_t slack) {
+    UNC_HOLD_LOCK;
+    /* A loop that allocates, launches and frees must not outrun the releases. */
+    while (table.freed_bytes > unc_settings.device_memory / 8 && unc_streams_step()) {
+    }
+    unc_status status = allocate(memory, size, slack);
+    /* A GPU may be full of what was freed and is still in use. */
+    while (status == UNC_NO_MEMORY && unc_settings.cuda && table.first_freed &&
+           unc_streams_step()) {
+        status = allocate(memory, size, slack);
+    }
+    return status;
+}
+
+unc_status unc_memory_allocate_pinned(void **memory, size_t size, size_t slack) {
     /* The mapping itself would not fail, only the process when it touched the pages. */
     uint64_t limit = size > (1U << 30) ? unc_host_memory() : size;
     UNC_HOLD_LOCK;
@@ -191,7 +219,7 @@ unc_status unc_memory_allocate_pinned(void **memory, size_t size) {
         return unc_fail(UNC_NO_MEMORY, "size is %zu bytes; this process may use %" PRIu64, size,
                         limit);
     }
-    return add(memory, size, round_up(size), UNC_PINNED);
+    return add(memory, size, round_up(size) + slack, UNC_PINNED);
 }
 
 unc_status unc_memory_free(void *memory, bool pinned) {
@@ -225,8 +253,18 @@ unc_status unc_memory_info(size_t *available, size_t *total) {
     UNC_HOLD_LOCK;
     struct unc_context *context;
     UNC_TRY(unc_context_current(&context));
+    size_t unheld = unc_settings.device_memory - table.held[context->device];
+    size_t real = unheld;
+    if (unc_settings.cuda) {
+        int gpu = unc_settings.gpu[context->device];
+        UNC_TRY(unc_accelerator->available(gpu, &real));
+        for (const struct entry *entry = table.first_freed; entry; entry = entry->next_freed) {
+            const struct unc_allocation *freed = &entry->allocation;
+            real += freed->gpu == gpu && freed->device != UNC_PINNED ? freed->size : 0;
+        }
+    }
     *total = unc_settings.device_memory;
-    *available = *total - table.held[context->device];
+    *available = real < unheld ? real : unheld;
     return UNC_OK;
 }
 
@@ -240,7 +278,7 @@ static void keep_only_pinned(bool release_the_rest) {
             continue;
         }
         if (release_the_rest) {
-            unc_backend->release(entry->allocation.base, entry->allocation.padded);
+            give_back(&entry->allocation);
         }
         free(entry);
     }

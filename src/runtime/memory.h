@@ -9,19 +9,20 @@
 
 #include "base/status.h"
 
-enum { UNC_PINNED = -1 };
+enum { UNC_PINNED = -1, UNC_NO_GPU = -1 };
 
 struct unc_allocation {
     char *base;
     size_t size;       /* as asked for */
     size_t padded;     /* as an NPU rounds it; all of this is mapped */
     int device;        /* or UNC_PINNED */
+    int gpu;           /* that it came from, or UNC_NO_GPU */
     uint64_t freed_at; /* 0 while the user holds it; else one more than the last task before */
 };
 
 /* On the thread's device. `slack` bytes follow the size rounded up to 32. */
 unc_status unc_memory_allocate(void **memory, size_t size, size_t slack);
-unc_status unc_memory_allocate_pinned(void **memory, size_t size);
+unc_status unc_memory_allocate_pinned(void **memory, size_t size, size_t slack);
 unc_status unc_memory_free(void *memory, bool pinned);
 unc_status unc_memory_info(size_t *available, size_t *total);
 

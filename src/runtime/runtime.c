@@ -9,7 +9,9 @@
 #include "runtime/callback.h"
 #include "runtime/device.h"
 #include "runtime/event.h"
+#include "runtime/flight.h"
 #include "runtime/memory.h"
+#include "runtime/plugin.h"
 #include "runtime/stream.h"
 
 /* Adaptive: it is held for well under a microsecond, and a sleep would cost many. */
@@ -44,9 +46,23 @@ __attribute__((constructor)) static void watch_forks(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
+static unc_status read_engine_settings(void) {
+    return engine_running ? UNC_OK : unc_settings_read(&unc_settings);
+}
+
+static unc_status find_devices(void) {
+    int gpus = 1;
+    uint64_t memory;
+    if (unc_settings.cuda) {
+        UNC_TRY(unc_plugin_start(&gpus, &memory));
+    } else {
+        memory = unc_host_memory() / 4 * 3; /* the rest is for the program's own host memory */
+    }
+    return unc_settings_read_devices(&unc_settings, gpus, memory);
+}
+
 static unc_status start_engine(void) {
     if (!engine_running) {
-        UNC_TRY(unc_settings_read(&unc_settings));
         unc_backend->start(&unc_settings);
         UNC_TRY(unc_pool_start(unc_settings.threads));
         engine_running = true;
@@ -55,8 +71,11 @@ static unc_status start_engine(void) {
 }
 
 static unc_status start(void) {
+    UNC_TRY(read_engine_settings());
+    UNC_TRY(find_devices());
     UNC_TRY(start_engine());
     unc_devices_start();
+    unc_flight_start();
     unc_streams_start();
     unc_events_start();
     unc_callbacks_start();
@@ -118,6 +137,7 @@ unc_status unc_runtime_finalize(void) {
     phase = FINALIZING;
     unc_callbacks_stop();
     unc_status fault = unc_streams_destroy(NULL);
+    unc_flight_stop();
     unc_events_stop();
     unc_devices_stop();
     unc_memory_stop();
@@ -149,5 +169,6 @@ unc_status unc_runtime_chip(const struct unc_chip **chip) {
 
 unc_status unc_runtime_start_engine(void) {
     UNC_HOLD_LOCK;
+    UNC_TRY(read_engine_settings());
     return start_engine();
 }

@@ -22,12 +22,14 @@ unc_status unc_runtime_chip(const struct unc_chip **chip);
 /* Starts only the back end and the pool, which work on host memory in any state. */
 unc_status unc_runtime_start_engine(void);
 
+/* For work on a stream, and for callers that have started the runtime. */
+extern struct unc_settings unc_settings;
+
 /* What follows is for this folder. A function whose comment says "Locked" is called with the lock
  * held; any other takes it. The lock guards contexts, streams, events, callbacks and allocations.
  */
 
 extern pthread_mutex_t unc_runtime_lock;
-extern struct unc_settings unc_settings;
 extern const struct unc_backend *const unc_backend;
 
 static inline void unc_runtime_unlock(const int *unused) {

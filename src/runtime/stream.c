@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "base/handle.h"
+#include "runtime/flight.h"
 #include "runtime/memory.h"
+#include "runtime/plugin.h"
 #include "runtime/runtime.h"
 
 /* Work on this many bytes takes a few microseconds, which is what waking a worker costs the caller.
@@ -36,6 +38,9 @@ void unc_stream_drop(struct unc_stream *stream) {
             break;
         }
     }
+    if (stream->queue.stream) {
+        unc_accelerator->close(stream->queue);
+    }
     unc_stream_drop(stream->default_stream);
     free(stream);
 }
@@ -43,7 +48,7 @@ void unc_stream_drop(struct unc_stream *stream) {
 static void append(struct unc_stream *stream, struct unc_task *task) {
     task->next = NULL;
     task->sequence = next_sequence++;
-    task->number = task->run ? ++stream->work_since_sync : 0;
+    task->number = task->site ? ++stream->work_since_sync : 0;
     if (stream->first) {
         stream->last->next = task;
     } else {
@@ -54,8 +59,7 @@ static void append(struct unc_stream *stream, struct unc_task *task) {
     stream->queued++;
 }
 
-/* The caller holds the stream. */
-static void end_first(struct unc_stream *stream) {
+void unc_stream_end_first(struct unc_stream *stream) {
     struct unc_task *task = stream->first;
     stream->first = task->next;
     stream->holders -= !stream->first;
@@ -65,9 +69,11 @@ static void end_first(struct unc_stream *stream) {
 
 /* Passes the gates at the head, and says whether work is next. The caller holds the stream. */
 static bool advance(struct unc_stream *stream) {
-    while (stream->first && !stream->first->run && stream->first->pass(stream->first, stream)) {
+    while (stream->first && !stream->first->run &&
+           !(stream->queue.stream && unc_flight_issue(stream)) &&
+           stream->first->pass(stream->first, stream)) {
         stream->awaited_thread = 0;
-        end_first(stream);
+        unc_stream_end_first(stream);
     }
     bool running = stream->first && stream->first->run;
     any_parked |= stream->first && !running;
@@ -83,13 +89,14 @@ void unc_streams_poll(void) {
             stream = stream->next;
             continue;
         }
-        uint64_t ended = stream->ended;
+        uint64_t progress = stream->ended + stream->issued;
         uint64_t awaited = stream->awaited_thread;
         unc_stream_hold(stream);
         if (advance(stream)) {
             unc_pool_post(&stream->job);
         }
-        bool changed = stream->ended != ended || stream->awaited_thread != awaited;
+        bool changed =
+            stream->ended + stream->issued != progress || stream->awaited_thread != awaited;
         struct unc_stream *next = stream->next;
         unc_stream_drop(stream);
         stream = changed ? streams : next; /* a change may open gates that were already asked */
@@ -98,26 +105,32 @@ void unc_streams_poll(void) {
     unc_pool_progress();
 }
 
-static void keep_fault(struct unc_stream *stream, unc_status status) {
+void unc_stream_keep_fault(struct unc_stream *stream, unc_status status,
+                           const struct unc_task *task, uint64_t place) {
     if (stream->fault.status != UNC_OK) {
         stream->fault.later++;
+        stream->fault.place = place < stream->fault.place ? place : stream->fault.place;
         return;
     }
     stream->fault.status = status;
-    stream->fault.place = stream->ended + 1;
+    stream->fault.place = place;
     stream->fault.later = 0;
+    if (!task || !task->site) {
+        snprintf(stream->fault.sentence, sizeof stream->fault.sentence, "%s", unc_pending());
+        return;
+    }
     snprintf(stream->fault.sentence, sizeof stream->fault.sentence,
-             "task %" PRIu64 " of the stream, queued from %s, failed: %.700s",
-             stream->first->number, unc_site_text(stream->first->site).text, unc_pending());
+             "task %" PRIu64 " of the stream, queued from %s, failed: %.700s", task->number,
+             unc_site_text(task->site).text, unc_pending());
 }
 
 /* Ends the work at the head, and says whether more is next. */
 static bool end_work(struct unc_stream *stream, unc_status status) {
     if (status != UNC_OK) {
-        keep_fault(stream, status);
+        unc_stream_keep_fault(stream, status, stream->first, stream->ended + 1);
     }
     unc_stream_hold(stream);
-    end_first(stream);
+    unc_stream_end_first(stream);
     bool more = advance(stream);
     unc_stream_drop(stream);
     unc_streams_poll();
@@ -132,10 +145,16 @@ static bool run_first(struct unc_job *job) {
     return end_work(stream, status);
 }
 
-struct unc_stream *unc_stream_new(const struct unc_context *context) {
+unc_status unc_stream_new(struct unc_stream **made, const struct unc_context *context) {
     struct unc_stream *stream = calloc(1, sizeof *stream);
     if (!stream) {
-        return NULL;
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory for another stream");
+    }
+    stream->queue.gpu = unc_settings.gpu[context->device];
+    unc_status status = unc_settings.cuda ? unc_accelerator->open(&stream->queue) : UNC_OK;
+    if (status != UNC_OK) {
+        free(stream);
+        return status;
     }
     stream->job.run = run_first;
     stream->context = context->handle;
@@ -146,14 +165,21 @@ struct unc_stream *unc_stream_new(const struct unc_context *context) {
         unc_stream_hold(stream->default_stream);
     }
     stream->next = streams;
-    streams = stream;
-    return stream;
+    *made = streams = stream;
+    return UNC_OK;
+}
+
+void unc_streams_watch(void) {
+    for (struct unc_stream *stream = streams; stream; stream = stream->next) {
+        unc_flight_watch(stream);
+    }
 }
 
 bool unc_stream_reached(struct unc_stream *source, uint64_t place, struct unc_stream *stream) {
     if (source->ended >= place) {
         return true;
     }
+    unc_flight_watch(source);
     stream->awaited_thread = source->awaited_thread;
     return false;
 }
@@ -188,6 +214,7 @@ struct wait {
     struct unc_stream *stream;
     uint64_t place;
     bool while_running; /* give up when the stream parks */
+    void *const *mark;
 };
 
 static bool is_stuck(const struct unc_stream *stream) {
@@ -197,25 +224,37 @@ static bool is_stuck(const struct unc_stream *stream) {
 static bool wait_is_over(void *argument) {
     const struct wait *wait = argument;
     return wait->stream->ended >= wait->place || is_stuck(wait->stream) ||
-           (wait->while_running && !wait->stream->running);
+           (wait->while_running && !wait->stream->running && !unc_in_flight(wait->stream));
+}
+
+static bool needs_no_pool(void *argument) {
+    return wait_is_over(argument) || unc_in_flight(((const struct wait *)argument)->stream);
 }
 
 static void wait_for(struct wait wait) {
-    if (!wait_is_over(&wait)) {
+    while (!wait_is_over(&wait)) {
+        if (unc_in_flight(wait.stream)) {
+            unc_flight_wait(wait.stream, wait.place, wait.mark ? *wait.mark : NULL);
+            continue;
+        }
         pthread_mutex_unlock(&unc_runtime_lock);
-        unc_pool_wait(wait_is_over, &wait, &wait.stream->job);
+        unc_pool_wait(needs_no_pool, &wait, &wait.stream->job);
         pthread_mutex_lock(&unc_runtime_lock);
     }
 }
 
 static void wait_while_running(struct unc_stream *stream, uint64_t place) {
     unc_stream_hold(stream);
-    wait_for((struct wait){stream, place, true});
+    wait_for((struct wait){stream, place, true, NULL});
     unc_stream_drop(stream);
 }
 
 unc_status unc_stream_wait(struct unc_stream *stream, uint64_t place) {
-    wait_for((struct wait){stream, place, false});
+    return unc_stream_wait_for_mark(stream, place, NULL);
+}
+
+unc_status unc_stream_wait_for_mark(struct unc_stream *stream, uint64_t place, void *const *mark) {
+    wait_for((struct wait){stream, place, false, mark});
     if (stream->ended >= place) {
         return UNC_OK;
     }
@@ -241,6 +280,9 @@ void unc_stream_push(struct unc_stream *stream, struct unc_task *task, int64_t b
     } else if (!stream->running) {
         any_parked = true;
         unc_streams_poll();
+        if (stream->issued > stream->ended + QUEUE_LIMIT) {
+            wait_while_running(stream, stream->issued);
+        }
     } else if (stream->queued - stream->ended > QUEUE_LIMIT) {
         wait_while_running(stream, stream->queued - QUEUE_LIMIT / 2);
     }
@@ -288,8 +330,10 @@ unc_status unc_stream_create(void **handle) {
     UNC_HOLD_LOCK;
     struct unc_context *context;
     UNC_TRY(unc_context_current(&context));
-    struct unc_stream *stream = unc_stream_new(context);
-    if (!stream || !(stream->handle = unc_handle_new(UNC_KIND_STREAM, stream))) {
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_new(&stream, context));
+    stream->handle = unc_handle_new(UNC_KIND_STREAM, stream);
+    if (!stream->handle) {
         unc_stream_drop(stream);
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for another stream");
     }
@@ -313,7 +357,7 @@ static unc_status destroy(struct unc_stream *stream) {
     stream->destroyed = true;
     unc_handle_end(UNC_KIND_STREAM, stream->handle);
     stream->subscriber = 0;
-    wait_for((struct wait){stream, stream->queued, false});
+    wait_for((struct wait){stream, stream->queued, false, NULL});
     unc_status status = take_fault(stream);
     unc_stream_drop(stream);
     return status;
@@ -338,7 +382,7 @@ unc_status unc_streams_destroy(const void *context) {
             stream = streams;
         } else if (!context && stream->first) { /* another thread is destroying it */
             unc_stream_hold(stream);
-            wait_for((struct wait){stream, stream->queued, false});
+            wait_for((struct wait){stream, stream->queued, false, NULL});
             unc_stream_drop(stream);
             stream = streams;
         } else {
@@ -379,7 +423,7 @@ uint64_t unc_streams_next(void) {
 static struct unc_stream *oldest_stream(bool running) {
     struct unc_stream *oldest = NULL;
     for (struct unc_stream *stream = streams; stream; stream = stream->next) {
-        if (stream->first && (stream->running || !running) &&
+        if (stream->first && (!running || stream->running || unc_in_flight(stream)) &&
             (!oldest || stream->first->sequence < oldest->first->sequence)) {
             oldest = stream;
         }

@@ -7,6 +7,7 @@
 #define UNC_RUNTIME_STREAM_H
 
 #include "pool/pool.h"
+#include "prim/accelerator.h"
 #include "runtime/device.h"
 
 struct unc_stream;
@@ -18,7 +19,11 @@ struct unc_task {
     /* A gate. Locked: asked at the head of the stream, and again after every change, until it says
      * yes; it then releases what the task holds. */
     bool (*pass)(struct unc_task *task, struct unc_stream *stream);
-    const void *site; /* the user's call that queued work */
+    /* On a GPU, instead of `run` or as well as `pass`. Locked: hands the task to the stream's
+     * queue, or gives UNC_NOT_COMPLETE to be asked again. Any `pass` is then called once, at its
+     * end. */
+    unc_status (*issue)(struct unc_task *task, struct unc_stream *stream);
+    const void *site; /* the user's call that queued work; null for a gate */
 
     struct unc_task *next;
     uint64_t sequence; /* among all streams' tasks, from 1 */
@@ -46,6 +51,13 @@ struct unc_stream {
     atomic_bool running;
     _Atomic uint64_t awaited_thread; /* whose callback it is parked for, or 0 */
 
+    /* See flight.h. On the CPU these stay zero. */
+    struct unc_queue queue;
+    _Atomic uint64_t issued; /* the place of `last_issued`; shared as `ended` is */
+    struct unc_task *last_issued;
+    struct unc_job watch;
+    bool watched;
+
     struct {
         unc_status status; /* the first failure since the last synchronise */
         uint64_t place, later;
@@ -62,8 +74,8 @@ unc_status unc_stream_synchronize(void *handle);
 /* The stream that a handle means to this thread: null is its context's default stream. */
 unc_status unc_stream_find(struct unc_stream **stream, void *handle);
 
-/* Null if there is no memory. The context's first stream is its default one. */
-struct unc_stream *unc_stream_new(const struct unc_context *context);
+/* The context's first stream is its default one. */
+unc_status unc_stream_new(struct unc_stream **made, const struct unc_context *context);
 void unc_stream_hold(struct unc_stream *stream);
 void unc_stream_drop(struct unc_stream *stream);
 
@@ -81,6 +93,17 @@ bool unc_stream_reached(struct unc_stream *source, uint64_t place, struct unc_st
 /* Waits for a place in a stream that the caller holds. Fails if that could never come. */
 unc_status unc_stream_wait(struct unc_stream *stream, uint64_t place);
 
+/* The same for the place of a mark, which is null until it has been issued. */
+unc_status unc_stream_wait_for_mark(struct unc_stream *stream, uint64_t place, void *const *mark);
+
+/* For flight.c. The caller holds the stream. A null task is an unknown one of those in flight. */
+void unc_stream_end_first(struct unc_stream *stream);
+void unc_stream_keep_fault(struct unc_stream *stream, unc_status status,
+                           const struct unc_task *task, uint64_t place);
+
+/* Watches every stream that has tasks in flight. */
+void unc_streams_watch(void);
+
 /* The failure of work up to a place, which stays with the stream. */
 unc_status unc_stream_fault(const struct unc_stream *stream, uint64_t place);
 
@@ -97,7 +120,7 @@ unc_status unc_streams_destroy(const void *context);
 uint64_t unc_streams_next(void);
 uint64_t unc_streams_oldest(void);
 
-/* Waits for one step of the oldest running stream, or gives false if none is running. */
+/* Waits for one step of the oldest stream that is not parked, or gives false if there is none. */
 bool unc_streams_step(void);
 
 void unc_streams_start(void);

@@ -159,7 +159,8 @@ static void running_out_of_memory_is_survivable(void **state) {
     }
 
     device_restart("UNCANNY_MEMORY", "1024T");
-    assert_refused(aclrtMalloc(&first, (size_t)1 << 49, POLICY), 207001, "host is out of memory");
+    assert_refused(aclrtMalloc(&first, (size_t)1 << 49, POLICY), 207001, "562949953421312",
+                   " is out of memory");
     device_restart("UNCANNY_MEMORY", NULL);
 }
 

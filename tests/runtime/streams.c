@@ -91,6 +91,7 @@ static void a_wait_binds_to_the_latest_earlier_record(void **state) {
 
     /* Neither a later record nor the event's end releases the wait. */
     assert_ok(aclrtRecordEvent(event, idle));
+    assert_ok(aclrtSynchronizeEvent(event));
     assert_true(is_reached(event));
     assert_ok(aclrtDestroyEvent(event));
     assert_true(floats_are(z, 4, -1));
@@ -121,6 +122,7 @@ static void events_tell_the_time_between_them(void **state) {
     assert_refused(aclrtEventElapsedTime(&ms, start, end), 107006, "startEvent", "no time");
     struct barrier barrier;
     assert_ok(aclrtRecordEvent(start, test_stream));
+    assert_ok(aclrtSynchronizeEvent(start));
     barrier_close(&barrier, test_stream);
     assert_ok(aclrtRecordEvent(end, test_stream));
     assert_refused(aclrtEventElapsedTime(&ms, start, end), 507006, "endEvent", "synchronise");

@@ -91,6 +91,9 @@ UNCANNY_API void *uncannyLocalAt(const struct uncannyCall *call, struct uncannyL
 UNCANNY_API void *uncannyGlobalAt(const struct uncannyCall *call, struct uncannyGlobal place,
                                   size_t bytes, bool write);
 
+/* A pointer argument as the kernel is to see it: if its memory is on a GPU, that of a copy. */
+UNCANNY_API intptr_t uncannyGlobalEnter(const struct uncannyCall *call, intptr_t address);
+
 /* Prints `count` elements of an aclDataType, `row` to a line, from a checked address. */
 UNCANNY_API void uncannyKernelDump(const struct uncannyCall *call, const void *data, int type,
                                    uint32_t count, uint32_t row, uint32_t label);

@@ -27,10 +27,13 @@ struct Launch {
 
 /* Gives the argument as the kernel sees it: a workspace starts after the library's part. */
 template <bool IsWorkspace, typename T> T enter(T argument, const Call &call) {
-    if constexpr (IsWorkspace && std::is_pointer_v<T>) {
-        auto address = reinterpret_cast<intptr_t>(argument);
-        uncannyKernelSet(&call, UNCANNY_WORKSPACE, address);
-        return address ? reinterpret_cast<T>(address + UNCANNY_SYSTEM_WORKSPACE) : argument;
+    if constexpr (std::is_pointer_v<T>) {
+        intptr_t address = uncannyGlobalEnter(&call, reinterpret_cast<intptr_t>(argument));
+        if constexpr (IsWorkspace) {
+            uncannyKernelSet(&call, UNCANNY_WORKSPACE, address);
+            address += address ? UNCANNY_SYSTEM_WORKSPACE : 0;
+        }
+        return reinterpret_cast<T>(address);
     } else {
         return argument;
     }

@@ -40,7 +40,7 @@ aclError aclrtFree(void *devPtr) {
 }
 
 aclError aclrtMallocHost(void **hostPtr, size_t size) {
-    return UNC_ACL(hostPtr ? unc_memory_allocate_pinned(hostPtr, size)
+    return UNC_ACL(hostPtr ? unc_memory_allocate_pinned(hostPtr, size, 0)
                            : unc_require(hostPtr, "hostPtr"));
 }
 

@@ -104,9 +104,9 @@ aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t *value
 
 static unc_status can_access_peer(int32_t *can, int32_t device, int32_t peer) {
     UNC_TRY(unc_require(can, "canAccessPeer"));
-    UNC_TRY(unc_device_check(device, "deviceId"));
-    UNC_TRY(unc_device_check(peer, "peerDeviceId"));
-    *can = 1;
+    bool possible;
+    UNC_TRY(unc_device_can_reach(device, peer, &possible));
+    *can = possible;
     return UNC_OK;
 }
 

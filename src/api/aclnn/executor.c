@@ -132,6 +132,17 @@ aclnnStatus uncannyRun(aclOpExecutor *executor) {
     return UNC_ACLNN(run(executor));
 }
 
+static unc_status run_on_cuda(aclOpExecutor *handle, int gpu, void *stream, bool wait) {
+    struct executor *executor;
+    UNC_TRY(find(&executor, handle));
+    UNC_TRY(unc_launch_on_gpu(executor->plan, executor->bindings, gpu, stream, wait));
+    return executor->repeatable ? UNC_OK : destroy(handle);
+}
+
+aclnnStatus uncannyRunOnCuda(aclOpExecutor *executor, int gpu, void *stream, int wait) {
+    return UNC_ACLNN(run_on_cuda(executor, gpu, stream, wait));
+}
+
 aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor *executor) {
     struct executor *found;
     unc_status status = find(&found, executor);

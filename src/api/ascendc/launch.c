@@ -8,6 +8,7 @@
 #include "runtime/launch.h"
 #include "runtime/memory.h"
 #include "runtime/runtime.h"
+#include "runtime/stage.h"
 
 enum { CLOSURE_ALIGNMENT = 64 };
 
@@ -16,12 +17,13 @@ struct queued_kernel {
     char closure[];
 };
 
-static bool find(const void *address, struct unc_extent *found) {
+static bool find(void *stage, const void *address, struct unc_extent *found) {
     struct unc_allocation allocation;
-    if (!unc_memory_find(address, &allocation)) {
+    if (stage ? !unc_stage_find(stage, address, &allocation, &found->shift)
+              : !unc_memory_find(address, &allocation)) {
         return false;
     }
-    *found = (struct unc_extent){allocation.base, allocation.size, allocation.padded};
+    *found = (struct unc_extent){allocation.base, allocation.size, allocation.padded, found->shift};
     return true;
 }
 
@@ -36,9 +38,22 @@ static unc_status check(const struct unc_kernel *kernel) {
                     UNC_MAX_BLOCKS);
 }
 
-static unc_status run(void *kernel) {
+static unc_status run_with(unc_status (*runner)(const struct unc_kernel *),
+                           struct unc_kernel *kernel) {
     UNC_TRY(check(kernel));
-    return unc_kernel_run(kernel);
+    if (!unc_settings.cuda) {
+        return runner(kernel);
+    }
+    struct unc_stage stage;
+    unc_stage_begin(&stage);
+    kernel->stage = &stage;
+    unc_status status = runner(kernel);
+    kernel->stage = NULL;
+    return unc_stage_end(&stage, status);
+}
+
+static unc_status run(void *kernel) {
+    return run_with(unc_kernel_run, kernel);
 }
 
 static unc_status queue(const struct unc_kernel *kernel, size_t bytes, void *stream,
@@ -65,9 +80,8 @@ static unc_status launch(struct unc_kernel *kernel, enum uncannyLaunchForm form,
     UNC_TRY(unc_runtime_settings(&settings));
     kernel->chip = settings->chip;
     if (form == UNCANNY_LAUNCH_DEBUG) {
-        UNC_TRY(check(kernel));
         kernel->reads_host = true;
-        return unc_kernel_run_unseated(kernel);
+        return run_with(unc_kernel_run_unseated, kernel);
     }
     if (form == UNCANNY_LAUNCH_CHEVRONS || check(kernel) == UNC_OK) {
         UNC_TRY(queue(kernel, bytes, stream, site));

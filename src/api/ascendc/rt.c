@@ -6,6 +6,9 @@
 #include "runtime/copy.h"
 #include "runtime/device.h"
 #include "runtime/memory.h"
+#include "runtime/runtime.h"
+
+enum { SLACK = 32 }; /* as aclrtMalloc adds */
 
 static unc_status enter(void) {
     struct unc_context context;
@@ -13,20 +16,29 @@ static unc_status enter(void) {
     return status == UNC_NO_CONTEXT ? unc_device_set(0) : status;
 }
 
-static unc_status allocate(void **memory, uint64_t size) {
+static unc_status allocate(void **memory, uint64_t size, rtMemType_t type) {
     UNC_TRY(unc_require(memory, "devPtr"));
     UNC_TRY(enter());
-    return unc_memory_allocate(memory, size, 32); /* the slack of aclrtMalloc */
+    if (type == UNCANNY_MEMORY_SHARED && unc_settings.cuda) {
+        return unc_memory_allocate_pinned(memory, size, SLACK);
+    }
+    return unc_memory_allocate(memory, size, SLACK);
 }
 
 rtError_t rtMalloc(void **devPtr, uint64_t size, rtMemType_t type, uint16_t moduleId) {
-    (void)type, (void)moduleId;
-    return UNC_ACL(allocate(devPtr, size));
+    (void)moduleId;
+    return UNC_ACL(allocate(devPtr, size, type));
+}
+
+static bool is_shared(const void *memory) {
+    struct unc_allocation allocation;
+    return unc_settings.cuda && unc_memory_find(memory, &allocation) &&
+           allocation.device == UNC_PINNED;
 }
 
 rtError_t rtFree(void *devPtr) {
     unc_status status = devPtr ? enter() : unc_require(devPtr, "devPtr");
-    return UNC_ACL(status == UNC_OK ? unc_memory_free(devPtr, false) : status);
+    return UNC_ACL(status == UNC_OK ? unc_memory_free(devPtr, is_shared(devPtr)) : status);
 }
 
 rtError_t rtMemcpy(void *dst, uint64_t destMax, const void *src, uint64_t count,

@@ -1,0 +1,91 @@
+/* Queues are CUDA streams, and marks are CUDA events. This code has not run on a GPU. */
+#include "cuda/plugin.h"
+
+unc_status unc_cuda_open(struct unc_queue *queue) {
+    UNC_CUDA_VISIT(queue->gpu);
+    UNC_TRY(visit.status);
+    const struct unc_gpu *facts;
+    UNC_TRY(unc_cuda_prepare(queue->gpu, &facts, NULL));
+    cudaStream_t stream;
+    UNC_TRY(UNC_CUDA(queue->gpu, cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking));
+    queue->stream = stream;
+    return UNC_OK;
+}
+
+void unc_cuda_close(struct unc_queue queue) {
+    UNC_CUDA_VISIT(queue.gpu);
+    if (visit.status == UNC_OK) {
+        cudaStreamDestroy(queue.stream);
+    }
+}
+
+/* Scratch memory is allocated and freed in stream order, so a user's stream needs no state here. */
+unc_status unc_cuda_run(struct unc_queue queue, const struct unc_prim *prim, void *const *data) {
+    int gpu = queue.gpu;
+    UNC_CUDA_VISIT(gpu);
+    UNC_TRY(visit.status);
+    const struct unc_gpu *facts;
+    UNC_TRY(unc_cuda_prepare(gpu, &facts, NULL));
+    size_t bytes = unc_gpu_scratch_bytes(prim, facts);
+    void *scratch = NULL;
+    if (bytes > 0) {
+        cudaMemPool_t pool;
+        UNC_TRY(unc_cuda_prepare(gpu, &facts, &pool));
+        UNC_TRY(UNC_CUDA(gpu, cudaMallocFromPoolAsync, &scratch, bytes, pool, queue.stream));
+    }
+    unc_cuda_begin_work(gpu);
+    cudaError_t launched = unc_gpu_launch(prim, data, scratch, queue.stream, facts);
+    unc_cuda_end_work();
+    cudaError_t freed = scratch ? cudaFreeAsync(scratch, queue.stream) : cudaSuccess;
+    UNC_TRY(unc_cuda_check(gpu, "cudaLaunchKernel", launched));
+    return unc_cuda_check(gpu, "cudaFreeAsync", freed);
+}
+
+unc_status unc_cuda_mark(struct unc_queue queue, void **mark) {
+    UNC_CUDA_VISIT(queue.gpu);
+    UNC_TRY(visit.status);
+    cudaEvent_t event;
+    UNC_TRY(UNC_CUDA(queue.gpu, cudaEventCreate, &event));
+    unc_status status = UNC_CUDA(queue.gpu, cudaEventRecord, event, queue.stream);
+    if (status == UNC_OK) {
+        *mark = event;
+    } else {
+        cudaEventDestroy(event);
+    }
+    return status;
+}
+
+unc_status unc_cuda_follow(struct unc_queue queue, void *mark) {
+    UNC_CUDA_VISIT(queue.gpu);
+    UNC_TRY(visit.status);
+    return UNC_CUDA(queue.gpu, cudaStreamWaitEvent, queue.stream, mark, 0);
+}
+
+/* The runtime takes a failure of these two for the end of the work, and frees its memory. So they
+ * ask even if the visit fails, as CUDA allows from any device. */
+unc_status unc_cuda_wait(struct unc_queue queue, void *mark) {
+    UNC_CUDA_VISIT(queue.gpu);
+    UNC_TRY(mark ? UNC_CUDA(queue.gpu, cudaEventSynchronize, mark)
+                 : UNC_CUDA(queue.gpu, cudaStreamSynchronize, queue.stream));
+    return visit.status;
+}
+
+unc_status unc_cuda_query(int gpu, void *mark) {
+    UNC_CUDA_VISIT(gpu);
+    cudaError_t error = cudaEventQuery(mark);
+    return error == cudaErrorNotReady ? UNC_NOT_COMPLETE
+                                      : unc_cuda_check(gpu, "cudaEventQuery", error);
+}
+
+unc_status unc_cuda_elapsed(int gpu, void *start, void *end, float *milliseconds) {
+    UNC_CUDA_VISIT(gpu);
+    UNC_TRY(visit.status);
+    return UNC_CUDA(gpu, cudaEventElapsedTime, milliseconds, start, end);
+}
+
+void unc_cuda_forget(int gpu, void *mark) {
+    UNC_CUDA_VISIT(gpu);
+    if (visit.status == UNC_OK) {
+        cudaEventDestroy(mark);
+    }
+}
