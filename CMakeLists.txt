@@ -36,6 +36,7 @@ if(UNCANNY_SANITIZE)
   add_compile_options(-fsanitize=${UNCANNY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${UNCANNY_SANITIZE})
+  add_compile_definitions(UNC_SANITIZED)
 endif()
 
 include(cmake/Library.cmake)

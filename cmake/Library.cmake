@@ -3,8 +3,7 @@
 add_library(uncanny_internal INTERFACE)
 target_include_directories(uncanny_internal INTERFACE src include)
 target_compile_definitions(uncanny_internal INTERFACE
-  UNC_VERSION="${PROJECT_VERSION}" UNC_PORTABLE_LANES=${UNCANNY_PORTABLE_LANES}
-  $<$<BOOL:${UNCANNY_SANITIZE}>:UNC_SANITIZED>)
+  UNC_VERSION="${PROJECT_VERSION}" UNC_PORTABLE_LANES=${UNCANNY_PORTABLE_LANES})
 # Fused multiply-add is written out where it is wanted, so that the bits are the source's choice.
 target_compile_options(uncanny_internal INTERFACE
   -fvisibility=hidden -ffp-contract=off -fno-math-errno -fno-plt)
