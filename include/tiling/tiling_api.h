@@ -10,7 +10,7 @@ namespace optiling {
 /* The host's view of a tiling: the same bytes, with accessors. */
 class TCubeTiling : public ::TCubeTiling {
 public:
-    TCubeTiling() : ::TCubeTiling{} {}
+    TCubeTiling() : ::TCubeTiling() {}
 
     size_t GetDataSize() const { return sizeof(::TCubeTiling); }
 

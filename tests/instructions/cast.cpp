@@ -43,9 +43,9 @@ static Exact cast(Exact x, Type to, Type from, RoundMode mode) {
 
 /* Any bits; and numbers of few digits, which are often ties, at the sizes where types end. */
 static Array awkward_values(Type type, int64_t count) {
-    static const Exact floats[] = {NAN,     INFINITY, -INFINITY, -0.0L,  0.5,     -0.5,      2.5,
-                                   127.5,   -128.5,   255.5,     7.5,    65519,   65520,     -65520,
-                                   0x1p-25, 0x1p31,   -0x1p31,   0x1p63, -0x1p63, 0x1.ffp127};
+    static const Exact floats[] = {
+        NAN, INFINITY, -HUGE_VALL, -0.0L,  0.5,     -0.5,   2.5,     127.5,  -128.5,  255.5,
+        7.5, 65519,    65520,      -65520, 0x1p-25, 0x1p31, -0x1p31, 0x1p63, -0x1p63, 0x1.ffp127};
     Array x = random_bytes(type, count);
     for (int64_t i = 0; i < x.size(); i++) {
         Exact few_digits = pick(-(1 << 25), 1 << 25) >> pick(0, 24);

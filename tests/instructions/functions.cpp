@@ -5,9 +5,9 @@
 enum { SAMPLES = 4093 };
 
 static const std::vector<Exact> landmarks = {
-    0,    -0.0L,    1,        -1,        2,         0.5,     -0.5,   1.5,     2.5,
-    -2.5, NAN,      INFINITY, -INFINITY, M_PI,      M_PI_2,  -M_PI,  65535.9, 65536,
-    1e-7, 0x1p-149, 88.7,     -103,      252.89821, 52707.4, 0.4142, 2.4143};
+    0,    -0.0L,    1,        -1,         2,         0.5,     -0.5,   1.5,     2.5,
+    -2.5, NAN,      INFINITY, -HUGE_VALL, M_PI,      M_PI_2,  -M_PI,  65535.9, 65536,
+    1e-7, 0x1p-149, 88.7,     -103,       252.89821, 52707.4, 0.4142, 2.4143};
 
 /* The landmarks; then half of any bits, and half from -12 to 12. */
 static Array samples(Type type, size_t landmark_step) {

@@ -152,12 +152,12 @@ static void sums_go_by_neighbours(void **) {
 
 static void extremes_find_the_first_nan(void **) {
     for (Kind kind : {LARGEST, SMALLEST}) {
-        Array found = reduced<float>(kind, {1, INFINITY, -INFINITY, NAN, 2, NAN});
+        Array found = reduced<float>(kind, {1, INFINITY, -HUGE_VALL, NAN, 2, NAN});
         assert_true(std::isnan(found[0]));
         assert_int_equal(found.bits(1), 3);
     }
-    Array found = reduced<half>(LARGEST, {-INFINITY, -INFINITY, -INFINITY});
-    assert_true(found[0] == -INFINITY);
+    Array found = reduced<half>(LARGEST, {-HUGE_VALL, -HUGE_VALL, -HUGE_VALL});
+    assert_true(found[0] == -HUGE_VALL);
     assert_int_equal(found.bits(1), 0);
 }
 
@@ -198,12 +198,12 @@ template <typename T> static void rows(void **) {
         std::vector<Exact> row_sums;
         std::vector<Exact> along_rows;
         std::vector<Exact> down_columns;
-        for (uint32_t i = 0; i < height * inner; i++) {
-            along_rows.push_back(src[i] + (i % inner == 0 ? 0 : along_rows[i - 1]));
-            down_columns.push_back(src[i] + (i < inner ? 0 : down_columns[i - inner]));
-            if (i % inner == n - 1) {
-                row_sums.push_back(along_rows[i]);
+        for (uint32_t row = 0, i = 0; row < height; row++) {
+            for (uint32_t column = 0; column < inner; column++, i++) {
+                along_rows.push_back(src[i] + (column == 0 ? 0 : along_rows[i - 1]));
+                down_columns.push_back(src[i] + (row == 0 ? 0 : down_columns[i - inner]));
             }
+            row_sums.push_back(along_rows.at(row * inner + n - 1));
         }
         assert_equal("Sum", sums, array_of(src.type, row_sums));
         assert_equal("CumSum along", along, array_of(src.type, along_rows));

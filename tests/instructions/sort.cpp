@@ -7,7 +7,7 @@ struct Record {
 };
 
 static std::vector<Record> random_records(int count) {
-    const Exact special[] = {NAN, INFINITY, -INFINITY, -0.0L};
+    const Exact special[] = {NAN, INFINITY, -HUGE_VALL, -0.0L};
     std::vector<Record> records;
     records.reserve(count);
     for (int i = 0; i < count; i++) {

@@ -11,7 +11,7 @@
 using namespace matmul_tiling;
 
 static int64_t pieces(int64_t extent, int64_t piece) {
-    return (extent + piece - 1) / piece;
+    return piece > 0 ? (extent + piece - 1) / piece : 0;
 }
 
 static void keeps_the_rules(void **) {
