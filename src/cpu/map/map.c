@@ -6,8 +6,11 @@
 #include "cpu/map/box.h"
 #include "pool/pool.h"
 
-/* The bytes, of all operands together, in a chunk of the pool's. */
-enum { LEAST_CHUNK = 32 * 1024, MOST_CHUNK = 1024 * 1024, CHUNKS_PER_THREAD = 4 };
+/* In bytes of all operands together. On Zen 4 a second thread pays from twice LEAST_CHUNK, and a
+ * chunk costs about 0.15 us to start. A thread that is held up leaves its later chunks to others.
+ */
+enum { LEAST_CHUNK = 32 * 1024, FAIR_CHUNK = 96 * 1024, MOST_CHUNK = 1024 * 1024 };
+enum { CHUNKS_PER_THREAD = 4 };
 
 /* Rows shorter than this cost more to start than to stage, and ragged ones cost more to start. */
 enum { SHORT_ROW = 64, SHORT_RAGGED_ROW = 256 };
@@ -141,6 +144,17 @@ static bool is_in_place(const struct unc_map_dense *dense, void *const *data) {
     return false;
 }
 
+/* The same number for each thread that is worth waking. */
+static int64_t chunks_for(int64_t bytes) {
+    int64_t threads = least(bytes / LEAST_CHUNK, unc_pool_threads());
+    if (threads == 0) {
+        return 1;
+    }
+    int64_t share = bytes / threads;
+    int64_t fair = least(divide_up(share, FAIR_CHUNK), CHUNKS_PER_THREAD);
+    return threads * (share / MOST_CHUNK > fair ? share / MOST_CHUNK : fair);
+}
+
 unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     const struct unc_space *space = &map->space;
     struct walk walk;
@@ -157,7 +171,7 @@ unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
         }
     }
     int64_t count = unc_space_count(space);
-    int64_t bytes = least(count, INT64_MAX / element_bytes) * element_bytes;
+    int64_t bytes = count * element_bytes; /* the output exists, so this is far from overflow */
     walk.staged = needs_staging(&walk);
     if (walk.rank == 1 && !walk.staged && bytes < 2 * LEAST_CHUNK) {
         struct unc_map_run run = {.count = count};
@@ -169,10 +183,8 @@ unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     }
     walk.stream = unc_cpu_streams(bytes) && !is_in_place(&walk.dense, data);
 
-    int64_t chunks = least(bytes / LEAST_CHUNK, unc_pool_threads() * CHUNKS_PER_THREAD);
-    chunks = bytes / MOST_CHUNK > chunks ? bytes / MOST_CHUNK : chunks;
-    int64_t chunk_count = divide_up(count, chunks > 0 ? chunks : 1);
-    chunk_count = divide_up(chunk_count, UNC_MAP_GRAIN) * UNC_MAP_GRAIN;
+    int64_t per_chunk =
+        divide_up(divide_up(count, chunks_for(bytes)), UNC_MAP_GRAIN) * UNC_MAP_GRAIN;
     for (int axis = 0; axis < walk.rank; axis++) {
         walk.extent[axis] = 1;
         walk.order[axis] = walk.rank - 1 - axis;
@@ -180,14 +192,14 @@ unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     if (walk.staged) {
         cut_for_staging(&walk);
     } else {
-        widen(&walk, walk.order, chunk_count, chunk_count);
+        widen(&walk, walk.order, per_chunk, per_chunk);
     }
     walk.boxes = 1;
     for (int axis = 0; axis < walk.rank; axis++) {
         walk.across[axis] = divide_up(walk.shape[axis], walk.extent[axis]);
         walk.boxes *= walk.across[axis];
     }
-    walk.boxes_per_chunk = walk.staged ? divide_up(chunk_count, box_count(&walk)) : 1;
+    walk.boxes_per_chunk = walk.staged ? divide_up(per_chunk, box_count(&walk)) : 1;
     unc_pool_for(divide_up(walk.boxes, walk.boxes_per_chunk), run_chunk, &walk);
     return UNC_OK;
 }

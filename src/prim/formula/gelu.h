@@ -14,7 +14,7 @@ VEC_INLINE vf32 formula_gelu_tanh_in(struct formula_mode mode, vf32 x) {
     /* These ask for powers of 2^-28, and of 2^66 or 2^188. */
     vf32 near =
         formula_clamp(mode, x, vec_splat(mode.type == UNC_F16 ? -7.75F : -11.6F), vec_splat(5.34F));
-    /* Nudged twice as far, so that the error of its square is not subnormal either. */
+    /* As formula_nudge, but so far that the error of its square is not subnormal either. */
     vf32 t = mode.type == UNC_F16 ? near : near + 0x1p-36F;
     vf32 square = t * t;
     /* Few enough digits that it can be taken from the sum exactly. */
