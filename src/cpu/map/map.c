@@ -92,7 +92,8 @@ static void cut_for_staging(struct walk *walk) {
     const struct unc_map_dense *dense = &walk->dense;
     int input = dense->operands - 1;
     int64_t size = dense->size[0] > dense->size[input] ? dense->size[0] : dense->size[input];
-    int64_t room = UNC_BOX_STAGE / size;
+    /* Two inputs at full size crowd each other out of the cache, and took a third longer. */
+    int64_t room = UNC_BOX_STAGE / size / (dense->operands > 2 ? 2 : 1);
     int along_output[UNC_MAX_RANK];
     order_by_step(walk, 0, along_output);
     order_by_step(walk, input, walk->order);

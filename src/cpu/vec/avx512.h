@@ -143,6 +143,11 @@ VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index) {
     return _mm512_permutexvar_ps((__m512i)index, _mm512_broadcast_f32x8(_mm256_loadu_ps(table)));
 }
 
+VEC_INLINE vf32 vec_lookup32(const float table[32], vu32 index) {
+    return _mm512_permutex2var_ps(_mm512_loadu_ps(table), (__m512i)index,
+                                  _mm512_loadu_ps(table + 16));
+}
+
 VEC_INLINE struct vec_quads vec_load_quads(const void *base, const uint32_t *offset, int64_t unit) {
     vf32 rows[4];
     VEC_UNROLL

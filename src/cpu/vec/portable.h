@@ -160,6 +160,18 @@ VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
     return vec_ldexp_by_products(x, exponent);
 }
 
+#if VEC_LANES == 16
+VEC_INLINE vf32 vec_lookup32(const float table[32], vu32 index) {
+    float words[VEC_LANES];
+    for (int lane = 0; lane < VEC_LANES; lane++) {
+        words[lane] = table[index[lane] % 32];
+    }
+    vf32 result;
+    memcpy(&result, words, sizeof result);
+    return result;
+}
+#endif
+
 /* These two build four lanes at a time, which compilers keep in registers. */
 VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index) {
     typedef float word __attribute__((may_alias));

@@ -34,13 +34,4 @@ VEC_INLINE double vec_sum64(vf64 x) {
     return sum[0] + sum[1];
 }
 
-/* The largest lane. No lane may be NaN; of two zeros, either is the result. */
-VEC_INLINE float vec_largest(vf32 x) {
-    float largest = x[0];
-    for (int lane = 1; lane < VEC_LANES; lane++) {
-        largest = x[lane] > largest ? x[lane] : largest;
-    }
-    return largest;
-}
-
 #endif

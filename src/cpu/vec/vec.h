@@ -88,8 +88,11 @@ VEC_INLINE bool vec_any_bits(vu32 x, uint32_t bits);
 /* x * 2^exponent, rounded once. The exponent is at most 254; below -252 it may count as -252. */
 VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent);
 
-/* Word index % 8 of a table of 32-bit words, bit for bit. */
+/* A word of a table of 8, or of 32, bit for bit. Higher bits of the index are ignored. */
 VEC_INLINE vf32 vec_lookup8(const void *table, vu32 index);
+#if VEC_LANES == 16
+VEC_INLINE vf32 vec_lookup32(const float table[32], vu32 index);
+#endif
 
 /* Four 32-bit words from each of VEC_LANES places, of any alignment: lane i of word[j] is the j-th
  * word at base + offset[i] * unit bytes. */

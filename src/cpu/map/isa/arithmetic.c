@@ -118,35 +118,34 @@ VEC_INLINE void apply(const struct loop *loop, bool careful, int pairs, int64_t 
     }
 }
 
-VEC_INLINE uint32_t sign_bits(unc_dtype type) {
-    return type == UNC_F32 ? 0x80000000U : 0x80008000U;
-}
-
-/* Added to an element's bits, this flips the sign unless the magnitude is below `limit`, which is
- * rounded down. A carry out of a low element disturbs its neighbour only after such a flip. */
-VEC_INLINE uint32_t tripwire(unc_dtype type, float limit) {
+/* The bits of a limit in the type, rounded down. Magnitudes compare as their bits do, NaN last. */
+VEC_INLINE uint32_t bits_in(unc_dtype type, float limit) {
     uint32_t bits;
     memcpy(&bits, &limit, sizeof bits);
-    if (type == UNC_F32) {
-        return 0x80000000U - bits;
-    }
-    uint32_t half = type == UNC_BF16 ? bits >> 16
-                    : limit > 65504  ? 0x7c00
-                                     : (bits >> 13) - (112U << 10);
-    return (0x8000U - half) * 0x10001U;
+    return type == UNC_F32    ? bits
+           : type == UNC_BF16 ? bits >> 16
+           : limit > 65504    ? 0x7c00
+                              : (bits >> 13) - (112U << 10);
 }
 
-VEC_INLINE bool are_ordinary(const struct loop *loop, uint32_t wire, int pairs, int64_t index) {
+/* Looks at 16-bit elements two to a lane. Adding `wire` flips the sign of one that is not below the
+ * limit, and a carry disturbs its neighbour only after such a flip. */
+VEC_INLINE bool are_ordinary(const struct loop *loop, uint32_t limit, int pairs, int64_t index) {
+    uint32_t wire = (0x8000U - limit) * 0x10001U;
     vu32 flips = {0};
+    vi32 largest = {0};
     VEC_UNROLL
     for (int i = 0; i < loop->inputs; i++) {
         VEC_UNROLL
         for (int64_t byte = 0; byte < pairs * PAIR * vec_size_of(loop->type); byte += VEC_BYTES) {
-            vu32 bits = (vu32)vec_load(UNC_F32, input(loop, i, index) + byte);
-            flips |= (bits + wire) ^ bits;
+            vf32 words = vec_load(UNC_F32, input(loop, i, index) + byte);
+            flips |= ((vu32)words + wire) ^ (vu32)words;
+            largest =
+                i + byte == 0 ? (vi32)vec_abs(words) : vec_max_int(largest, (vi32)vec_abs(words));
         }
     }
-    return !vec_any_bits(flips, sign_bits(loop->type));
+    return loop->type == UNC_F32 ? vec_all(vec_lt_int(largest, (vi32){0} + (int32_t)limit))
+                                 : !vec_any_bits(flips, 0x80008000U);
 }
 
 VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
@@ -163,7 +162,7 @@ VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
         .slope = formula_slope_of(type, function == UNC_MAP_SWISH ? run->scale : 1),
         .run = &own,
     };
-    uint32_t wire = tripwire(type, function == UNC_MAP_GELU_TANH  ? FORMULA_GELU_TANH_ORDINARY
+    uint32_t limit = bits_in(type, function == UNC_MAP_GELU_TANH  ? FORMULA_GELU_TANH_ORDINARY
                                    : function == UNC_MAP_GELU_ERF ? FORMULA_GELU_ERF_ORDINARY
                                                                   : loop.slope.ordinary);
     int pairs = function == UNC_MAP_SWIGLU_GRAD ? 1 : 2;
@@ -171,7 +170,7 @@ VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
     int64_t count = run->count;
     for (int64_t index = 0; index < count;) {
         while (has_quick && count - index >= pairs * PAIR &&
-               are_ordinary(&loop, wire, pairs, index)) {
+               are_ordinary(&loop, limit, pairs, index)) {
             apply(&loop, false, pairs, index);
             index += pairs * PAIR;
         }
