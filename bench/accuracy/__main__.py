@@ -16,7 +16,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 
 from ..cases import EPSILON, FASTER_GELU_SCALE, Case
@@ -26,6 +25,8 @@ from ..operands import NUMPY_TYPES, Array, make_operands
 
 SHAPE = (256, 4096)
 UNARY = ("Sigmoid", "FasterGelu", "GeluTanh", "GeluErf")
+# The bits of the fraction, and the exponent of the smallest normal value.
+FORMATS = {"f32": (23, -126), "f16": (10, -14), "bf16": (7, -126)}
 
 
 def _every_size(dtype: str) -> Array:
@@ -73,10 +74,10 @@ def _exact(operator: str, x: Array) -> Array:
 
 
 def _worst_error(case: Case, found: Array, exact: Array) -> float:
-    info = ml_dtypes.finfo(NUMPY_TYPES[case.dtype])
-    least = 1.0 if case.operator == "LayerNorm" else float(info.tiny)
+    fraction_bits, least_exponent = FORMATS[case.dtype]
+    least = 1.0 if case.operator == "LayerNorm" else 2.0**least_exponent
     _, exponent = np.frexp(np.maximum(np.abs(exact), least))
-    errors = np.abs(found.astype(np.float64) - exact) / np.ldexp(float(info.eps), exponent - 1)
+    errors = np.abs(found.astype(np.float64) - exact) / np.ldexp(1.0, exponent - 1 - fraction_bits)
     return math.inf if np.isnan(errors).any() else float(errors.max())
 
 

@@ -44,9 +44,9 @@ VEC_INLINE vf32 formula_gelu_erf_in(struct formula_mode mode, vf32 x) {
         formula_is_fine(mode) ? formula_fine_tail(nudged, lift) : formula_coarse_tail(nudged, lift);
     vf32 positive = vec_max(vec_splat(-0.0F), x);
     if (!lift) {
-        return vec_fma(-a, tail, positive);
+        return vec_fma_exact(-a, tail, positive);
     }
-    vf32 lifted = vec_fma(-a, tail, positive * 0x1p64F);
+    vf32 lifted = vec_fma_exact(-a, tail, positive * 0x1p64F);
     return vec_select(vec_lt(x, reach), formula_lower(lifted, lift), x);
 }
 
