@@ -21,6 +21,7 @@ enum {
     /* A chunk starts by only reading and ends by only writing, so there are few. A large job has
      * more, each a multiple of CHUNK_GROUPS, so that threads of uneven speed end together. */
     CHUNKS_PER_THREAD = 4,
+    MIN_CHUNK_BYTES = 256 * 1024,
     CHUNK_BYTES = 2 * 1024 * 1024,
     CHUNK_GROUPS = 8,
 
@@ -197,7 +198,7 @@ unc_status unc_norm_whole_rows(const struct unc_norm_job *job) {
         return UNC_OK;
     }
     int64_t share = unc_norm_pieces(job->all.count, threads);
-    int64_t chunks = unc_norm_clamp(share / (2 * plan.group_rows), 1, CHUNKS_PER_THREAD);
+    int64_t chunks = unc_norm_clamp(share * bytes / MIN_CHUNK_BYTES, 1, CHUNKS_PER_THREAD);
     int64_t most = unc_norm_round_up(CHUNK_BYTES / bytes, CHUNK_GROUPS * plan.group_rows);
     plan.chunk_rows = unc_norm_min(unc_norm_pieces(share, chunks), most);
     unc_pool_for(unc_norm_pieces(job->all.count, plan.chunk_rows), run_chunk, &plan);

@@ -3,7 +3,7 @@
  *
  * A row is written while the next but one is measured. So it is still in the L1 cache, and the
  * divisions that settle the row between the two have a whole row's time to finish. On Zen 4 that is
- * 1.3 times as fast as settling in groups, for f32 rows of 768 within the cache. */
+ * 1.2 times as fast as settling in groups, for f32 rows of 768 within the cache. */
 #include "cpu/norm/isa/settle.h"
 #include "cpu/norm/isa/visit.h"
 

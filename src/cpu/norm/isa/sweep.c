@@ -2,7 +2,7 @@
  *
  * Measuring goes row by row, in the order of memory. Writing goes strip by strip, the same segment
  * of every row, so that the weights come from the L1 cache: fetching them from the L2 for each row
- * costs a third of the speed on Zen 4. */
+ * costs a quarter of the speed on Zen 4. */
 #include <math.h>
 
 #include "cpu/norm/isa/visit.h"

@@ -13,8 +13,7 @@ enum {
     /* On from there into the L1. It gains 7% in f32, and nothing in the 16-bit types. */
     NEAR_PREFETCH_BYTES = 1024,
 
-    /* A row's unaligned ends are stored in the ordinary way, which short rows do not make up for.
-     */
+    /* A row's unaligned ends are stored in the ordinary way, which a short row cannot repay. */
     MIN_RAGGED_STREAM_BYTES = 512
 };
 
@@ -24,10 +23,10 @@ struct types {
 
 /* Elements [begin, end) of a strip of one row. */
 struct piece {
-    char *y;
+    vf32 gain, origin, scale, shift;
+    char *y; /* null if there is nothing to write */
     const char *x, *weight, *bias;
     int64_t begin, end;
-    vf32 gain, origin, scale, shift;
     bool moved; /* whether the gain and the origin do anything */
     bool cold;  /* whether X and the weights have left the cache */
     bool stream;
@@ -182,7 +181,8 @@ VEC_INLINE struct unc_norm_moments visit(struct types types, const struct piece 
                                          const struct segment *segment) {
     struct unc_norm_moments moments = {0};
     struct sums sums = {0};
-    int64_t both = unc_norm_min(segment->length, piece->end - piece->begin) & -UNC_NORM_STEP;
+    int64_t both =
+        piece->y ? unc_norm_min(segment->length, piece->end - piece->begin) & -UNC_NORM_STEP : 0;
     bool far = segment->ahead != 0;
     const struct form near = {.measures = true};
     const struct form streaming = {.measures = true, .prefetches = true, .stream = true};
