@@ -11,7 +11,6 @@
 #include <aclnnop/aclnn_swi_glu.h>
 #include <aclnnop/aclnn_swi_glu_grad.h>
 #include <aclnnop/aclnn_swish.h>
-#include <uncanny/uncanny.h>
 
 const aclDataType float_types[3] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
 
@@ -64,7 +63,7 @@ void activate(struct activation activation, aclTensor *dy, aclTensor *x, aclTens
         assert_ok(aclnnSwiGluGrad(NULL, size, executor, test_stream));
         assert_ok(aclDestroyTensor(dy));
     }
-    assert_ok(aclrtSynchronizeStream(test_stream));
+    await_results();
     assert_ok(aclDestroyTensor(x));
     assert_ok(aclDestroyTensor(out));
 }
@@ -74,16 +73,10 @@ void activate_array(struct activation activation, const void *dy, const void *x,
     aclDataType type = activation.type;
     int64_t half = count / 2;
     activation.dim = 0;
-    activate(activation, activation.function == GRADIENT ? borrow(type, 1, &half, NULL, dy) : NULL,
-             borrow(type, 1, &count, NULL, x),
-             borrow(type, 1, activation.function == SWIGLU ? &half : &count, NULL, out));
-}
-
-aclTensor *borrow(aclDataType type, int rank, const int64_t *shape, const int64_t *strides,
-                  const void *data) {
-    aclTensor *tensor = uncannyBorrowTensor(shape, (uint64_t)rank, type, strides, (void *)data);
-    assert_non_null(tensor);
-    return tensor;
+    activate(activation,
+             activation.function == GRADIENT ? tensor_over(type, 1, &half, NULL, dy) : NULL,
+             tensor_over(type, 1, &count, NULL, x),
+             tensor_over(type, 1, activation.function == SWIGLU ? &half : &count, NULL, out));
 }
 
 void *poisoned(size_t bytes) {

@@ -2,7 +2,7 @@
 #ifndef TEST_CPU_ACTIVATION_H
 #define TEST_CPU_ACTIVATION_H
 
-#include "support/device.h"
+#include "support/mirror.h"
 #include "support/reference.h"
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -38,10 +38,6 @@ void activate(struct activation activation, aclTensor *dy, aclTensor *x, aclTens
 /* The same on dense host arrays of one axis. `count` is that of x. */
 void activate_array(struct activation activation, const void *dy, const void *x, void *out,
                     int64_t count);
-
-/* A tensor over host memory; null strides mean dense. */
-aclTensor *borrow(aclDataType type, int rank, const int64_t *shape, const int64_t *strides,
-                  const void *data);
 
 /* Host memory that is full of POISON. Free it with free. */
 void *poisoned(size_t bytes);

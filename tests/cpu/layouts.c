@@ -51,8 +51,8 @@ static struct layout layout_of(uint64_t *seed, aclDataType type, int rank, const
 }
 
 static aclTensor *tensor_of(const struct layout *layout) {
-    return borrow(layout->type, layout->rank, layout->shape, layout->stride,
-                  layout->memory + layout->first * element_size(layout->type));
+    return tensor_over(layout->type, layout->rank, layout->shape, layout->stride,
+                       layout->memory + layout->first * element_size(layout->type));
 }
 
 /* The elements with axis `dim` outermost, so that SwiGLU's halves follow each other. With `erase`,
@@ -173,13 +173,13 @@ static void check_large(struct activation activation, int64_t columns, bool tran
     char *memory = poisoned((rows * out_columns + 2 * offset) * size);
     char *out = memory + offset * size;
     activation.dim = 1;
-    activate(
-        activation,
-        activation.function == GRADIENT
-            ? borrow(type, 2, (int64_t[]){rows, columns / 2}, (int64_t[]){0, 1}, row)
-            : NULL,
-        borrow(type, 2, (int64_t[]){rows, columns}, transposed ? (int64_t[]){1, rows} : NULL, x),
-        borrow(type, 2, (int64_t[]){rows, out_columns}, NULL, out));
+    activate(activation,
+             activation.function == GRADIENT
+                 ? tensor_over(type, 2, (int64_t[]){rows, columns / 2}, (int64_t[]){0, 1}, row)
+                 : NULL,
+             tensor_over(type, 2, (int64_t[]){rows, columns},
+                         transposed ? (int64_t[]){1, rows} : NULL, x),
+             tensor_over(type, 2, (int64_t[]){rows, out_columns}, NULL, out));
     for (int64_t i = 0; i < rows; i++) {
         assert_true(memcmp(out + i * out_columns * size, expected, out_columns * size) == 0);
     }
@@ -223,6 +223,9 @@ static void large_fills_and_copies(void **state) {
 
 static void operands_may_end_at_a_guard_page(void **state) {
     (void)state;
+    if (on_gpu()) {
+        skip(); /* its pages are not the host's to protect */
+    }
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     char *memory[2];
     for (int i = 0; i < 2; i++) {
@@ -274,8 +277,8 @@ static void swiglu_of_six_gibibytes(void **state) {
         element_set(ACL_BF16, x, 2 * before + i, i < HALF ? 1 : 3);
     }
     activate((struct activation){.function = SWIGLU, .type = ACL_BF16, .dim = -1}, NULL,
-             borrow(ACL_BF16, 2, (int64_t[]){ROWS, 2 * HALF}, NULL, x),
-             borrow(ACL_BF16, 2, (int64_t[]){ROWS, HALF}, NULL, y));
+             tensor_over(ACL_BF16, 2, (int64_t[]){ROWS, 2 * HALF}, NULL, x),
+             tensor_over(ACL_BF16, 2, (int64_t[]){ROWS, HALF}, NULL, y));
     expect_bytes((const char *)y, before * sizeof *y, 0);
     for (int i = 0; i < HALF; i++) {
         assert_int_equal(y[before + i], 0x400C);

@@ -5,8 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <uncanny/uncanny.h>
-
 #include "norm/problem.h"
 
 static void run_and_check(struct problem *problem, uint64_t *seed) {
@@ -189,7 +187,7 @@ static void nothing_is_read_beyond_an_operand(void **state) {
             for (int64_t i = 0; i < count; i++) {
                 element_set(type, data, i, operand);
             }
-            tensor[operand] = uncannyBorrowTensor(shape + 2 - rank, rank, type, NULL, data);
+            tensor[operand] = tensor_over(type, rank, shape + 2 - rank, NULL, data);
         }
         layer_norm(tensor, 1, &shape[1], 1e-5);
         for (int64_t i = 0; i < ROWS * shape[1]; i++) {
@@ -204,10 +202,10 @@ static void normalise_windows(aclDataType type, char *x, int64_t rows, int64_t l
                               int64_t y_step) {
     const int64_t shape[] = {rows, length};
     aclTensor *tensor[OPERANDS] = {
-        [INPUT] = uncannyBorrowTensor(shape, 2, type, (const int64_t[]){1, 1}, x),
-        [WEIGHT] = uncannyBorrowTensor(&length, 1, type, NULL, x),
-        [BIAS] = uncannyBorrowTensor(&length, 1, type, NULL, x + element_size(type)),
-        [OUT] = uncannyBorrowTensor(shape, 2, type, (const int64_t[]){y_step, 1}, y)};
+        [INPUT] = tensor_over(type, 2, shape, (const int64_t[]){1, 1}, x),
+        [WEIGHT] = tensor_over(type, 1, &length, NULL, x),
+        [BIAS] = tensor_over(type, 1, &length, NULL, x + element_size(type)),
+        [OUT] = tensor_over(type, 2, shape, (const int64_t[]){y_step, 1}, y)};
     layer_norm(tensor, 1, &length, 1e-5);
 }
 
@@ -243,6 +241,9 @@ static void check_beyond_the_cache(aclDataType type, int64_t length, int64_t gap
 
 static void streaming_stores_do_not_change_the_bits(void **state) {
     (void)state;
+    if (on_gpu()) {
+        skip(); /* they are the CPU's */
+    }
     /* The output and as many bytes of input are together more than the cache holds. */
     int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
     int64_t bytes = (cache > 0 ? cache : 32 << 20) / 8 * 5;

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include <aclnnop/aclnn_layer_norm.h>
-#include <uncanny/uncanny.h>
 
 const aclDataType float_types[3] = {ACL_FLOAT, ACL_FLOAT16, ACL_BF16};
 
@@ -100,7 +99,7 @@ static void call(bool fast, aclTensor *const tensor[OPERANDS], int normalised,
         tensor[RSTD], &workspace, &executor));
     assert_int_equal(workspace, 0);
     assert_ok((fast ? aclnnFastLayerNorm : aclnnLayerNorm)(NULL, 0, executor, test_stream));
-    assert_ok(aclrtSynchronizeStream(test_stream));
+    await_results();
     assert_ok(aclDestroyIntArray(axes));
     for (int operand = 0; operand < OPERANDS; operand++) {
         if (tensor[operand]) {
@@ -161,12 +160,9 @@ static struct placed place(const struct problem *problem, enum operand operand) 
     return placed;
 }
 
-static aclTensor *borrow(const struct placed *placed) {
-    aclTensor *tensor =
-        uncannyBorrowTensor(placed->shape, placed->rank, placed->type, placed->stride,
-                            placed->memory + placed->index[0] * element_size(placed->type));
-    assert_non_null(tensor);
-    return tensor;
+static aclTensor *tensor_of(const struct placed *placed) {
+    return tensor_over(placed->type, placed->rank, placed->shape, placed->stride,
+                       placed->memory + placed->index[0] * element_size(placed->type));
 }
 
 static void read_values(const struct placed *placed, double *values) {
@@ -194,7 +190,7 @@ void problem_run(struct problem *problem) {
             placed[operand] = place(problem, operand);
             home[operand] = &placed[operand];
         }
-        tensor[operand] = home[operand] ? borrow(home[operand]) : NULL;
+        tensor[operand] = home[operand] ? tensor_of(home[operand]) : NULL;
         if (operand < OUT && home[operand]) {
             read_values(home[operand], problem->operand[operand].values);
         }

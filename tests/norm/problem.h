@@ -5,7 +5,7 @@
 #define TEST_NORM_PROBLEM_H
 
 #include "norm/rows.h"
-#include "support/device.h"
+#include "support/mirror.h"
 
 enum { MAX_RANK = 8 };
 enum operand { INPUT, WEIGHT, BIAS, OUT, MEAN, RSTD, OPERANDS };

@@ -85,5 +85,5 @@ bool huge_tests_wanted(void) {
 }
 
 bool quick_tests(void) {
-    return TEST_QUICK;
+    return TEST_QUICK || getenv("UNCANNY_CUDA_PLUGIN"); /* which names the simulated GPU */
 }

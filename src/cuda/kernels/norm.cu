@@ -81,6 +81,11 @@ DEVICE_INLINE void write_statistics(const Job &job, int64_t row, const Statistic
     }
 }
 
+// Distances from an infinity would be NaN, where the mean should be that infinity.
+DEVICE_INLINE double origin_at(float first) {
+    return fabsf(first) < INFINITY ? first : 0;
+}
+
 DEVICE_INLINE float element_at(const Job &job, const char *x, int64_t index) {
     int64_t offset[1];
     job.row.locate(index, offset, UNC_NORM_X);
@@ -234,7 +239,7 @@ __global__ void __launch_bounds__(most_threads) norm_rows(const __grid_constant_
         found = job.statistics[row];
     } else {
         // The sums keep the team together, so Y replaces this element only after all have read it.
-        found.origin = left ? Elements::first(job, share) : 0;
+        found.origin = left ? origin_at(Elements::first(job, share)) : 0;
         Sums sums = {};
         elements.read(job, share, [&](float x) {
             double distance = x - found.origin;
@@ -248,8 +253,8 @@ __global__ void __launch_bounds__(most_threads) norm_rows(const __grid_constant_
         const double squares = fma(-found.shift, sums.first, sums.second);
         if (stage == measure) {
             if (share.member == 0) {
-                job.moments[unit] = {found.origin - element_at(job, share.x, 0) + found.shift,
-                                     squares};
+                job.moments[unit] = {
+                    found.origin - origin_at(element_at(job, share.x, 0)) + found.shift, squares};
             }
             return;
         }
@@ -289,7 +294,7 @@ __global__ void __launch_bounds__(block_threads) norm_combine(const __grid_const
     if (threadIdx.x == 0) {
         int64_t offset[1];
         job.rows.locate(row, offset, UNC_NORM_X);
-        const double origin = element_at(job, job.data[UNC_NORM_X] + offset[0], 0);
+        const double origin = origin_at(element_at(job, job.data[UNC_NORM_X] + offset[0], 0));
         job.statistics[row] = {origin, shift, rstd};
         write_statistics(job, row, job.statistics[row]);
     }
