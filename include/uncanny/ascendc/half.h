@@ -27,10 +27,12 @@ constexpr uint64_t constantBits(double value) {
         return sign | (size > 1 ? UINT64_C(0x7ff) << 52 : 0);
     }
     uint64_t exponent = 1023;
-    for (; size >= 2; size /= 2) {
+    while (size >= 2) {
+        size /= 2;
         exponent++;
     }
-    for (; size < 1; size *= 2) {
+    while (size < 1) {
+        size *= 2;
         exponent--;
     }
     return sign | exponent << 52 | static_cast<uint64_t>((size - 1) * 0x1p52);

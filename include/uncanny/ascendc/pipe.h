@@ -107,7 +107,10 @@ public:
     template <TPosition src, TPosition dst, int32_t depth, auto mask>
     bool InitBuffer(TQueBind<src, dst, depth, mask> &queue, int64_t buffers, int64_t bytes,
                     const uncanny::Call &call = uncanny::Call("InitBuffer")) {
-        TPosition position = dst == TPosition::GM ? src : dst;
+        TPosition position = dst;
+        if constexpr (dst == TPosition::GM) {
+            position = src;
+        }
         queue.queue_ = uncannyQueueMake(&call, static_cast<int>(position), depth, buffers, bytes);
         queue.bytes_ = wholeBlocks(bytes);
         return true;
