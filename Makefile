@@ -11,7 +11,7 @@ WITH_PYTHON = -DUNCANNY_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/bin/python" \
 CHECKED = -DUNCANNY_TESTS=ON -DCMAKE_BUILD_TYPE=Checked -DCMAKE_C_FLAGS_CHECKED="-O1 -g1" \
           -DCMAKE_CXX_FLAGS_CHECKED="-O1 -g1"
 
-.PHONY: sdk demo test test-build test-address test-thread test-arm bench accuracy clean
+.PHONY: sdk demo test test-build test-address test-thread test-arm bench gpu accuracy clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -57,6 +57,17 @@ bench:
 	scripts/python-env.sh bench
 	$(call build,build,$(WITH_PYTHON))
 	"$(VENV)/bin/python" -m bench --build build $(ARGS)
+	if nvidia-smi -L >/dev/null 2>&1; then PYTHONPATH=build/python "$(VENV)/bin/python" -m bench.gpu; fi
+
+# Installs nothing: it needs nvcc, cmocka, and a PYTHON with PyTorch, NumPy, ml_dtypes and pytest.
+PYTHON ?= python3
+gpu:
+	nvidia-smi -L
+	$(call build,build/gpu,-DUNCANNY_TESTS=ON -DUNCANNY_PYTHON=ON \
+	    -DPython_EXECUTABLE="$$(command -v $(PYTHON))")
+	$(call run_ctest,build/gpu,-L gpu)
+	UNCANNY_BUILD_DIR=build/gpu $(PYTHON) -m pytest -v tests/python/test_cuda.py
+	PYTHONPATH="build/gpu/python:$$PYTHONPATH" $(PYTHON) -m bench.gpu $(ARGS)
 
 accuracy:
 	scripts/install-packages.sh build

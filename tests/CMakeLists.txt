@@ -18,7 +18,7 @@ target_link_libraries(test_support PUBLIC uncanny "${CMOCKA_LIBRARY}" Threads::T
 
 # The tests of the public interface run again on the CUDA back end: these on the fake of CUDA, and
 # all on a GPU if the machine has one.
-set(on_fake_cuda "^(map|norm|runtime|aclnn)_")
+set(on_fake_cuda "^(map|norm|runtime|aclnn|atb|kernel)_")
 if(TARGET uncanny_cuda)
   execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE gpus ERROR_QUIET)
 endif()

@@ -20,6 +20,10 @@ struct array {
     int64_t stride_unit;    /* bytes */
     bool read_only;
     bool is_torch;
+    bool on_gpu;
+    int gpu;
+    void *stream;      /* the CUDA stream on which it is ready; null is the legacy default one */
+    bool knows_stream; /* its library goes on using that stream, so nothing need be waited for */
 
     /* At most one of these holds the memory. */
     Py_buffer buffer;

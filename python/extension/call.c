@@ -69,11 +69,21 @@ static bool check(const struct array *array, const char *name, int64_t *strides)
                              name);
 }
 
+static bool check_place(const struct array *array, const struct array *x, const char *name) {
+    if (array->on_gpu != x->on_gpu || array->gpu != x->gpu) {
+        return refuse(PyExc_ValueError, "%s and x are on different devices; they must be on one",
+                      name);
+    }
+    return array->stream == x->stream ||
+           refuse(PyExc_ValueError,
+                  "%s and x are on different CUDA streams; use one library for both", name);
+}
+
 /* Makes the tensor of the array last described. */
 static aclTensor *borrow(struct call *call, const char *name) {
     const struct array *array = &call->arrays[call->count - 1];
     int64_t strides[PyBUF_MAX_NDIM];
-    if (call->failed || !check(array, name, strides)) {
+    if (call->failed || !check(array, name, strides) || !check_place(array, call->arrays, name)) {
         call->failed = true;
         return NULL;
     }
@@ -148,13 +158,25 @@ static PyObject *exception_for(aclnnStatus status) {
     }
 }
 
+static aclnnStatus run(const struct call *call) {
+    const struct array *x = &call->arrays[0];
+    if (!x->on_gpu) {
+        return uncannyRun(call->executor);
+    }
+    bool wait = false;
+    for (int i = 0; i < call->count; i++) {
+        wait |= !call->arrays[i].knows_stream;
+    }
+    return uncannyRunOnCuda(call->executor, x->gpu, x->stream, wait);
+}
+
 void call_run(struct call *call, aclnnStatus first_phase) {
     if (first_phase != ACLNN_SUCCESS) {
         fail_in_library(call, exception_for(first_phase));
         return;
     }
     PyThreadState *thread = PyEval_SaveThread();
-    aclnnStatus status = uncannyRun(call->executor);
+    aclnnStatus status = run(call);
     PyEval_RestoreThread(thread);
     if (status != ACLNN_SUCCESS) {
         fail_in_library(call, exception_for(status));

@@ -68,7 +68,8 @@ static bool check_torch_tensor(PyObject *tensor, const char *name) {
     return !PyErr_Occurred();
 }
 
-static PyObject *request_capsule(PyObject *tensor, const char *name) {
+/* With `on_gpu`, the producer makes CUDA's legacy default stream, number 1, wait for its work. */
+static PyObject *request_capsule(PyObject *tensor, const char *name, bool on_gpu) {
     PyObject *method = PyObject_GetAttrString(tensor, "__dlpack__");
     if (!method) {
         PyErr_Clear();
@@ -78,10 +79,15 @@ static PyObject *request_capsule(PyObject *tensor, const char *name) {
     }
     PyObject *none = PyTuple_New(0);
     PyObject *keywords = none ? Py_BuildValue("{s(ii)}", "max_version", DLPACK_MAJOR, 0) : NULL;
+    if (keywords && on_gpu) {
+        Py_DECREF(keywords);
+        keywords = Py_BuildValue("{s(ii)si}", "max_version", DLPACK_MAJOR, 0, "stream", 1);
+    }
     PyObject *capsule = keywords ? PyObject_Call(method, none, keywords) : NULL;
-    if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {
+    if (keywords && !capsule && PyErr_ExceptionMatches(PyExc_TypeError)) {
         PyErr_Clear(); /* A producer older than 1.0 does not know the keyword. */
-        capsule = PyObject_CallNoArgs(method);
+        PyDict_DelItemString(keywords, "max_version");
+        capsule = PyObject_Call(method, none, keywords);
     }
     Py_XDECREF(keywords);
     Py_XDECREF(none);
@@ -110,6 +116,28 @@ static void describe(struct array *array, PyObject *object, const struct dlpack_
     array->shape = tensor->shape;
     array->strides = tensor->strides;
     array->stride_unit = tensor->bits / 8;
+    array->on_gpu = tensor->device_type == DLPACK_CUDA;
+    array->gpu = array->on_gpu ? tensor->device_id : 0;
+}
+
+/* Gives null with an exception. `managed` is left null for a producer older than 1.0. */
+static const struct dlpack_tensor *take_capsule(struct array *array, PyObject *object,
+                                                const char *name, bool on_gpu,
+                                                struct dlpack_managed **managed) {
+    Py_CLEAR(array->capsule);
+    array->capsule = request_capsule(object, name, on_gpu);
+    if (!array->capsule) {
+        return NULL;
+    }
+    *managed = PyCapsule_IsValid(array->capsule, "dltensor_versioned")
+                   ? PyCapsule_GetPointer(array->capsule, "dltensor_versioned")
+                   : NULL;
+    if (*managed ? (*managed)->major != DLPACK_MAJOR
+                 : !PyCapsule_IsValid(array->capsule, "dltensor")) {
+        PyErr_Format(PyExc_TypeError, "%s does not export a DLPack 1.x tensor", name);
+        return NULL;
+    }
+    return *managed ? &(*managed)->tensor : PyCapsule_GetPointer(array->capsule, "dltensor");
 }
 
 bool array_from_dlpack(struct array *array, PyObject *object, const char *name) {
@@ -123,29 +151,37 @@ bool array_from_dlpack(struct array *array, PyObject *object, const char *name) 
     }
 
     struct dlpack_managed *managed = NULL;
+    const struct dlpack_tensor *tensor;
     if (exchange && exchange->export_managed(object, &managed) == 0) {
         array->managed = managed;
         array->exchange = exchange;
+        if (managed->major != DLPACK_MAJOR) {
+            return refuse(PyExc_TypeError, "%s does not export a DLPack 1.x tensor", name);
+        }
+        tensor = &managed->tensor;
     } else {
         PyErr_Clear(); /* __dlpack__ explains a refusal better. */
-        array->capsule = request_capsule(object, name);
-        if (!array->capsule) {
+        tensor = take_capsule(array, object, name, false, &managed);
+        /* Only now is it known that a stream may be named, and some producers need it named. */
+        if (tensor && tensor->device_type == DLPACK_CUDA) {
+            tensor = take_capsule(array, object, name, true, &managed);
+        }
+        if (!tensor) {
             return false;
         }
-        managed = PyCapsule_IsValid(array->capsule, "dltensor_versioned")
-                      ? PyCapsule_GetPointer(array->capsule, "dltensor_versioned")
-                      : NULL;
-    }
-    if (managed ? managed->major != DLPACK_MAJOR : !PyCapsule_IsValid(array->capsule, "dltensor")) {
-        return refuse(PyExc_TypeError, "%s does not export a DLPack 1.x tensor", name);
-    }
-    const struct dlpack_tensor *tensor =
-        managed ? &managed->tensor : PyCapsule_GetPointer(array->capsule, "dltensor");
-    if (tensor->device_type != DLPACK_CPU && tensor->device_type != DLPACK_PINNED_HOST) {
-        return refuse(PyExc_ValueError, "%s is on DLPack device type %d; it must be on the CPU",
-                      name, (int)tensor->device_type);
     }
     describe(array, object, tensor);
+    if (!array->on_gpu && tensor->device_type != DLPACK_CPU &&
+        tensor->device_type != DLPACK_PINNED_HOST) {
+        return refuse(PyExc_ValueError,
+                      "%s is on DLPack device type %d; it must be on the CPU or a CUDA device",
+                      name, (int)tensor->device_type);
+    }
+    array->knows_stream = array->on_gpu && array->exchange;
+    if (array->knows_stream &&
+        array->exchange->current_stream(DLPACK_CUDA, array->gpu, &array->stream) != 0) {
+        return false;
+    }
     /* Before 1.0 a producer could not say that it is immutable, but PyTorch never is. */
     array->read_only =
         managed ? (managed->flags & (DLPACK_READ_ONLY | DLPACK_IS_COPY)) != 0 : !array->is_torch;
@@ -195,5 +231,7 @@ PyObject *array_new_by_dlpack(struct array *array, const struct array *like, int
         return NULL;
     }
     describe(array, object, &made);
+    array->stream = like->stream;
+    array->knows_stream = like->knows_stream;
     return object;
 }

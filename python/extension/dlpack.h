@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 enum { DLPACK_MAJOR = 1 };
-enum { DLPACK_CPU = 1, DLPACK_PINNED_HOST = 3 };   /* devices */
-enum { DLPACK_FLOAT = 2, DLPACK_BFLOAT = 4 };      /* type codes */
-enum { DLPACK_READ_ONLY = 1, DLPACK_IS_COPY = 2 }; /* flags */
+enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED_HOST = 3 }; /* devices */
+enum { DLPACK_FLOAT = 2, DLPACK_BFLOAT = 4 };                     /* type codes */
+enum { DLPACK_READ_ONLY = 1, DLPACK_IS_COPY = 2 };                /* flags */
 
 /* A capsule named "dltensor", from a producer older than 1.0, starts with this. */
 struct dlpack_tensor {
@@ -42,6 +42,8 @@ struct dlpack_exchange {
                     void (*set_error)(void *context, const char *kind, const char *message));
     int (*export_managed)(void *object, struct dlpack_managed **managed);
     int (*import_managed)(struct dlpack_managed *managed, void **object); /* takes it over */
+    int (*export_unmanaged)(void *object, struct dlpack_tensor *tensor);
+    int (*current_stream)(int32_t device_type, int32_t device_id, void **stream);
 };
 
 #endif

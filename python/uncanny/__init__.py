@@ -1,4 +1,4 @@
-"""LayerNorm and activations for NumPy arrays and PyTorch tensors, on the CPU.
+"""LayerNorm and activations for NumPy arrays and PyTorch tensors, on the CPU or a CUDA GPU.
 
 Every function takes float32, float16 or bfloat16 with any strides, copies nothing, and computes
 without the GIL. It returns `out` if that is given, and otherwise a new array of the kind and type

@@ -29,7 +29,8 @@ def empty_like(x: Any, halved_axis: int | None = None) -> Any:
     if torch and isinstance(x, torch.Tensor):
         return torch.empty_like(x) if shape is None else x.new_empty(shape)
     if hasattr(x, "__array_namespace__"):
-        return x.__array_namespace__().empty(tuple(shape or x.shape), dtype=x.dtype)
+        place = {"device": x.device} if hasattr(x, "device") else {}
+        return x.__array_namespace__().empty(tuple(shape or x.shape), dtype=x.dtype, **place)
     raise TypeError(f"x is a {type(x)}, whose library cannot make a result; pass out=")
 
 

@@ -18,11 +18,3 @@ target_link_options(fake_cuda PRIVATE LINKER:-Bsymbolic)
 uncanny_test(cuda_glue main.c failures.c order.c staging.c ../runtime/work.c)
 target_link_libraries(test_cuda_glue PRIVATE fake_cuda)
 target_compile_definitions(test_cuda_glue PRIVATE FAKE_PLUGIN="$<TARGET_FILE:fake_cuda>")
-
-# The real plug-in loads, and its CUDA runtime answers.
-if(TARGET uncanny_cuda)
-  add_test(NAME cuda_without_gpu COMMAND uncanny_command info)
-  set_tests_properties(cuda_without_gpu PROPERTIES
-    ENVIRONMENT "UNCANNY_BACKEND=cuda;CUDA_VISIBLE_DEVICES=-1"
-    PASS_REGULAR_EXPRESSION "there is no NVIDIA driver|there is no GPU|driver is too old")
-endif()

@@ -130,14 +130,15 @@ static void polling_lets_the_other_blocks_run(void **) {
         assert_ok(run(5, [&] {
             TPipe pipe;
             LocalTensor<int32_t> seen = local<int32_t>(pipe, 8);
+            int32_t *raw = &turn(0); /* not turn.data(), which may be a GPU's */
             do {
                 if (way == 0) {
                     seen.SetValue(0, turn.GetValue(0));
                 } else if (way == 1) {
                     DataCopy(seen, turn, 8);
                 } else {
-                    dcci(turn.data(), SINGLE_CACHE_LINE);
-                    seen.SetValue(0, *turn.data());
+                    dcci(raw, SINGLE_CACHE_LINE);
+                    seen.SetValue(0, *raw);
                 }
             } while (seen.GetValue(0) != me());
             turn.SetValue(0, me() - 1);

@@ -13,7 +13,9 @@ pytestmark = pytest.mark.wheel
 @pytest.fixture(scope="module")
 def wheel(run, source_dir, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "build", "--no-isolation", "-o", folder, source_dir, timeout=900)
+    # The plug-in would be compiled again too. It is installed by the rule that tests/sdk checks.
+    options = ["--no-isolation", "-Ccmake.define.UNCANNY_CUDA=OFF", "-o", folder]
+    run(sys.executable, "-m", "build", *options, source_dir, timeout=900)
     (path,) = folder.glob("*.whl")
     return path
 

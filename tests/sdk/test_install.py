@@ -24,9 +24,23 @@ def test_layout(sdk):
 
 def test_there_is_one_runtime_and_no_link(sdk):
     assert [path for path in sdk.prefix.rglob("*") if path.is_symlink()] == []
-    libraries = [path for path in sdk.prefix.rglob("libuncanny*")]
+    libraries = [path for path in sdk.prefix.rglob("libuncanny.*")]
     binaries = [path for path in libraries if path.read_bytes().startswith(b"\x7fELF")]
     assert binaries == [sdk.kit / "lib64/libuncanny.so.0"]
+
+
+def test_the_cuda_plug_in_is_found_beside_the_library(sdk, build_dir):
+    built = (build_dir / "lib64/libuncanny_cuda.so").exists()
+    hidden = {"UNCANNY_BACKEND": "cuda", "CUDA_VISIBLE_DEVICES": "-1"}
+    result = sdk.run("uncanny", "info", env=hidden, check=False)
+    assert result.returncode != 0
+    assert ("NVIDIA driver" if built else "there is no CUDA plug-in") in result.stderr
+
+
+def test_a_broken_nvcc_only_leaves_the_plug_in_out(run, source_dir, tmp_path):
+    options = ["-S", source_dir, "-B", tmp_path, "-DUNCANNY_CUDA_COMPILER=/bin/false"]
+    found = ["-DUNCANNY_CUDA_HEADERS=/usr/include", "-DUNCANNY_CUDA_RUNTIME=/dev/null"]
+    assert "No CUDA plug-in: /bin/false failed" in run("cmake", *options, *found).stdout
 
 
 def test_nothing_names_the_prefix_or_the_build(sdk, run, build_dir):
