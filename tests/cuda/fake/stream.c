@@ -1,4 +1,4 @@
-/* The fake's streams and events. A destroyed stream is kept, so that a later use of it shows. */
+/* The fake's streams and events. A destroyed one is kept, so that a later use of it shows. */
 #include <fenv.h>
 #include <stdlib.h>
 #include <time.h>
@@ -14,14 +14,16 @@ struct CUstream_st {
 };
 
 struct CUevent_st {
+    struct CUevent_st *next;
     int device;
-    bool destroyed; /* but its record has yet to run */
+    bool destroyed;
     struct CUstream_st *stream;
     uint64_t place;
     double milliseconds;
 };
 
 static struct CUstream_st *streams;
+static struct CUevent_st *events;
 
 static struct CUstream_st *new_stream(void) {
     struct CUstream_st *stream = calloc(1, sizeof *stream);
@@ -56,9 +58,6 @@ static void reach(struct CUevent_st *event) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     event->milliseconds = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-    if (event->destroyed) {
-        free(event);
-    }
 }
 
 /* A GPU knows nothing of the host's rounding mode. After a sticky error, work is dropped. */
@@ -135,7 +134,8 @@ cudaError_t cudaDeviceSynchronize(void) {
 cudaError_t cudaEventCreate(cudaEvent_t *event) {
     FAKE_CALL
     *event = calloc(1, sizeof **event);
-    (*event)->device = fake_device;
+    **event = (struct CUevent_st){.next = events, .device = fake_device};
+    events = *event;
     fake_counts.objects++;
     return cudaSuccess;
 }
@@ -148,9 +148,6 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
     FAKE_CALL_AS(__func__, false)
     FAKE_REQUIRE(!event->destroyed, "an event is destroyed once");
     event->destroyed = true;
-    if (!is_pending(event)) {
-        free(event);
-    }
     fake_counts.objects--;
     return fake_sticky[fake_device];
 }
