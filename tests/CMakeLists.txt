@@ -19,6 +19,9 @@ target_link_libraries(test_support PUBLIC uncanny "${CMOCKA_LIBRARY}" Threads::T
 # The tests of the public interface run again on the CUDA back end: these on the fake of CUDA, and
 # all on a GPU if the machine has one.
 set(on_fake_cuda "^(map|norm|runtime|aclnn|atb|kernel)_")
+if(UNCANNY_SANITIZE STREQUAL "thread")
+  set(on_fake_cuda "^runtime_") # the rest add time, and no threads
+endif()
 if(TARGET uncanny_cuda)
   execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE gpus ERROR_QUIET)
 endif()
