@@ -191,7 +191,7 @@ void unc_box_apply_staged(const struct unc_map_dense *dense, const struct unc_bo
     }
     /* An output takes the place of an input of its own size, which keeps the work in the cache. */
     int spare = dense->size[0] != dense->size[1];
-    struct move moves[2];
+    struct move moves[2] = {0};
     for (int i = 0; i < dense->outputs; i++) {
         moves[i] = staging_of(dense, box, i);
         run.data[i] = moves[i].rank > 0 ? buffers[i + spare] : box->data[i];

@@ -148,11 +148,11 @@ static bool is_in_place(const struct unc_map_dense *dense, void *const *data) {
 /* The same number for each thread that is worth waking. */
 static int64_t chunks_for(int64_t bytes) {
     int64_t threads = least(bytes / LEAST_CHUNK, unc_pool_threads());
-    if (threads == 0) {
+    if (threads < 1) {
         return 1;
     }
     int64_t share = bytes / threads;
-    int64_t fair = least(divide_up(share, FAIR_CHUNK), CHUNKS_PER_THREAD);
+    int64_t fair = least(1 + share / FAIR_CHUNK, CHUNKS_PER_THREAD);
     return threads * (share / MOST_CHUNK > fair ? share / MOST_CHUNK : fair);
 }
 

@@ -20,10 +20,10 @@ enum { PATIENCE = 512 };
 
 /* All of this but the run and the slope is constant in a kernel. */
 struct loop {
+    struct formula_slope slope;
     enum unc_map_function function;
     unc_dtype type;
     int outputs, inputs;
-    struct formula_slope slope;
 
     const struct unc_map_run *run;
 };

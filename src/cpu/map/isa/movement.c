@@ -233,8 +233,13 @@ static void fence(void) {
     BOTH_WAYS(X, F32, F16)                                                                         \
     BOTH_WAYS(X, F32, BF16)                                                                        \
     BOTH_WAYS(X, F32, I32)                                                                         \
-    BOTH_WAYS(X, F32, I64) BOTH_WAYS(X, F16, BF16) BOTH_WAYS(X, F16, I32) BOTH_WAYS(X, F16, I64)   \
-        BOTH_WAYS(X, BF16, I32) BOTH_WAYS(X, BF16, I64) BOTH_WAYS(X, I32, I64)
+    BOTH_WAYS(X, F32, I64)                                                                         \
+    BOTH_WAYS(X, F16, BF16)                                                                        \
+    BOTH_WAYS(X, F16, I32)                                                                         \
+    BOTH_WAYS(X, F16, I64)                                                                         \
+    BOTH_WAYS(X, BF16, I32)                                                                        \
+    BOTH_WAYS(X, BF16, I64)                                                                        \
+    BOTH_WAYS(X, I32, I64)
 
 #define DEFINE(out, in)                                                                            \
     static void out##_from_##in(const struct unc_map_run *run) {                                   \
