@@ -19,7 +19,7 @@ struct unc_backend {
 
     /* Runs a primitive to its end. The caller holds a seat of the pool, so the floating-point mode
      * is the default. Several threads may be in here at once. Fails only for lack of memory, and
-     * then before it has written anything. Byte copies and fills arrive as maps over UNC_U8. */
+     * then has changed no input. Byte copies and fills arrive as maps over UNC_U8. */
     unc_status (*run)(const struct unc_prim *prim, void *const *data);
 };
 
