@@ -61,8 +61,3 @@ void unc_ub_refuse(const struct uncannyCall *call, const char *name, struct unca
 void *uncannyLocalAt(const struct uncannyCall *call, struct uncannyLocal place, size_t bytes) {
     return unc_local_span(call, "the tensor", place, bytes, 1);
 }
-
-uint64_t unc_ub_unused(const struct uncannyCall *call) {
-    const struct unc_core *core = unc_core(call);
-    return (uint64_t)core->unit.chip->ub_bytes - core->block.pipe.used[UNC_UB];
-}

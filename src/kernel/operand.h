@@ -80,9 +80,6 @@ static inline char *unc_ub_span(const struct uncannyCall *call, const char *name
 char *unc_global_span(const struct uncannyCall *call, const char *name, struct uncannyGlobal place,
                       uint64_t bytes, bool write);
 
-/* Bytes of the unified buffer that no InitBuffer has taken. */
-uint64_t unc_ub_unused(const struct uncannyCall *call);
-
 /* Host memory on a 64-byte boundary, which lasts until this block's next call of this function. */
 void *unc_scratch(const struct uncannyCall *call, uint64_t bytes);
 

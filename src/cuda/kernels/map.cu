@@ -38,17 +38,19 @@ __global__ void __launch_bounds__(block_threads) map_packed(const __grid_constan
     constexpr int units = inputs > 1 ? 1 : packs_per_thread;
 
     const int64_t first = int64_t{blockIdx.x} * units * block_threads + threadIdx.x;
-    int64_t offset[units][outputs + inputs];
+    int64_t offset[units][outputs + inputs] = {};
     Pack in[units][3][width / in_width] = {};
 #pragma unroll
     for (int unit = 0; unit < units; unit++) {
         if (first + unit * block_threads < job.walk.count) {
             job.walk.locate(first + unit * block_threads, offset[unit]);
 #pragma unroll
-            for (int i = 0; i < inputs * width / in_width; i++) {
-                int operand = outputs + i % inputs;
-                in[unit][i % inputs][i / inputs] =
-                    load_pack(job.data[operand] + offset[unit][operand] + i / inputs * pack_bytes);
+            for (int i = 0; i < inputs; i++) {
+                const char *from = job.data[outputs + i] + offset[unit][outputs + i];
+                for (Pack &pack : in[unit][i]) {
+                    pack = load_pack(from);
+                    from += pack_bytes;
+                }
             }
         }
     }

@@ -63,7 +63,7 @@ static struct columns columns_of(const struct unc_instruction *instruction) {
 void unc_sort(const struct unc_instruction *instruction) {
     struct columns columns = columns_of(instruction);
     int64_t count = columns.count;
-    if (count == 0) {
+    if (count <= 0) {
         return;
     }
     struct record *from = unc_scratch(instruction->call, 2 * (uint64_t)count * sizeof *from);
