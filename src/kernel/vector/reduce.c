@@ -115,7 +115,7 @@ static float total_of(const struct reduction *reduction) {
 
 /* The first lane of a repeat that holds its extreme. */
 static int lane_of(const struct reduction *reduction, int64_t repeat, float extreme) {
-    float values[UNC_REPEAT_BYTES / 2];
+    float values[UNC_REPEAT_BYTES / 2] = {0};
     widen(reduction, repeat, reduction->walk.width, values);
     int lane = 0;
     while (lane + 1 < unc_lanes_in(&reduction->walk, repeat) &&
