@@ -6,7 +6,7 @@ set -euo pipefail
 
 abi=0
 [[ $ATB_HOME_PATH == *cxx_abi_1 ]] && abi=1
-"${CXX:-c++}" -O2 -D_GLIBCXX_USE_CXX11_ABI=$abi "$(dirname "$0")/activation.cpp" -o activation \
+"${CXX:-c++}" -O2 -D_GLIBCXX_USE_CXX11_ABI=$abi "$(dirname "$0")/activation.cpp" -o activation_demo \
     -I "$ATB_HOME_PATH/include" -I "$ASCEND_HOME_PATH/include" \
     -L "$ATB_HOME_PATH/lib" -L "$ASCEND_HOME_PATH/lib64" -latb -lascendcl
-./activation
+./activation_demo

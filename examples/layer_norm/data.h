@@ -95,8 +95,8 @@ struct Options {
 
 inline Options readOptions(int argc, char **argv) {
     const char *usage =
-        "usage: layer_norm [--shape 8192,4096] [--type f32|f16|bf16] [--eps 1e-5]\n"
-        "                  [--input x.bin [--weight w.bin] [--bias b.bin]] [--output y.bin]\n"
+        "usage: layer_norm_demo [--shape 8192,4096] [--type f32|f16|bf16] [--eps 1e-5]\n"
+        "                       [--input x.bin [--weight w.bin] [--bias b.bin]] [--output y.bin]\n"
         "Normalises the last axis. Files hold raw values, as NumPy's tofile writes them.";
     const option known[] = {{"shape", required_argument, nullptr, 's'},
                             {"type", required_argument, nullptr, 't'},

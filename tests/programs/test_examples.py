@@ -17,11 +17,12 @@ def layer_norm(sdk, examples):
     folder = examples / "layer_norm"
     result = sdk.run("bash", "build.sh", "--shape", "64x100", cwd=folder)
     assert result.stdout.endswith("FastLayerNorm demo success!\n")
-    return lambda *arguments, **options: sdk.run(folder / "layer_norm", *arguments, **options)
+    program = folder / "layer_norm_demo"
+    return lambda *arguments, **options: sdk.run(program, *arguments, **options)
 
 
 def test_the_activation_example(sdk, examples):
-    result = sdk.run("bash", "build.sh", cwd=examples / "activation")
+    result = sdk.run("bash", "activation/build.sh", cwd=examples)
     assert result.stdout.splitlines()[1::2] == [
         "Gelu Activation demo success!",
         "Swiglu_forward Activation demo success!",
