@@ -42,11 +42,10 @@ test-address:
 	$(call run_ctest,build/address)
 
 # The sanitizer of GCC 12 cannot start under the wide address randomisation of new kernels.
-# The tests left out spend their time in the GPU's simulation, which is one thread.
 test-thread:
 	scripts/install-packages.sh test
 	$(call build,build/thread,$(CHECKED) -DUNCANNY_SANITIZE=thread)
-	$(call run_ctest,build/thread,-E '(map_.*|norm_.*|kernel_copy).fake_cuda',setarch -R)
+	$(call run_ctest,build/thread,,setarch -R)
 
 test-arm:
 	scripts/install-packages.sh arm
