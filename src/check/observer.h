@@ -1,0 +1,110 @@
+/* The one observer. The runtime tells it of every call, allocation, task, record, wait and
+ * synchronise, and it passes each on to its listeners: the checker and the timeline. With no
+ * listener, all that the runtime pays is a test of `unc_observing`. */
+#ifndef UNC_CHECK_OBSERVER_H
+#define UNC_CHECK_OBSERVER_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "prim/plan.h"
+
+/* Streams are numbered from 1, and no number is used twice. */
+enum { UNC_HOST = 0 };
+
+/* An exported function that is running. */
+struct unc_call {
+    const char *name; /* lasts */
+    const void *site; /* the return address into the user's code */
+    int64_t began;    /* by unc_now; set only for a listener that wants `returned` */
+};
+
+/* How a task uses an operand, as bits. */
+enum unc_use {
+    UNC_USE_READ = 1,
+    UNC_USE_WRITE = 2,
+    UNC_USE_INDEXED = 4,  /* only the parts that index values pick */
+    UNC_USE_WORKSPACE = 8 /* written, and of no value afterwards */
+};
+
+struct unc_operand {
+    const char *name;
+    char *data;                  /* element 0 */
+    const struct unc_view *view; /* null for plain bytes */
+    int64_t bytes;               /* in its elements */
+    unsigned use;
+};
+
+enum unc_work_kind {
+    UNC_WORK_OPERATOR,
+    UNC_WORK_COPY, /* operands come in pairs: destination, source */
+    UNC_WORK_FILL,
+    UNC_WORK_KERNEL, /* no operands: it reports what it touches as it runs; see touch.h */
+    UNC_WORK_CALLBACK,
+    UNC_WORK_COLLECTIVE
+};
+
+/* A task, or a blocking copy or fill. It lasts from `queued` until `ended` has returned. */
+struct unc_work {
+    enum unc_work_kind kind;
+    const char *name; /* "aclnnAdd", "aclrtMemcpyAsync", a kernel's; lasts as long as the work */
+    const void *site;
+    int stream;            /* or UNC_HOST, for work that the caller does at once */
+    uint64_t number;       /* among all work, from 1 */
+    int64_t bytes;         /* in all operands but the workspace; a kernel adds to it as it runs */
+    int64_t on_chip;       /* a kernel's peak use of on-chip memory, in bytes, once it has run */
+    int64_t began;         /* by unc_now; the timeline's to set */
+    struct unc_plan *plan; /* an operator's, which the work holds; else null */
+    struct unc_deed *deed; /* the checker's */
+    int operand_count;
+    struct unc_operand operands[];
+};
+
+/* A place in a stream, as an event's record or a synchronise names it. */
+struct unc_mark {
+    int stream;
+    uint64_t number;         /* among all marks, from 1 */
+    struct unc_clock *clock; /* the checker's */
+};
+
+/* Any entry may be null. They are called from any thread, at times with the runtime's lock held, so
+ * none may call the runtime. */
+struct unc_listener {
+    void (*returned)(const struct unc_call *call);
+
+    void (*stream_made)(int stream, int device, bool is_default);
+    void (*stream_ended)(int stream);
+
+    /* `began` and `ended` come on the thread that does the work. */
+    void (*queued)(struct unc_work *work);
+    void (*began)(struct unc_work *work);
+    void (*ended)(struct unc_work *work, unc_status status);
+
+    /* A record was queued; a stream was told to wait for one; the mark will not be named again. */
+    void (*marked)(struct unc_mark *mark);
+    void (*follows)(int stream, const struct unc_mark *mark);
+    void (*forgotten)(struct unc_mark *mark);
+
+    /* A stream, or the host on this thread, has waited for a mark since a time of unc_now. */
+    void (*waited)(int stream, const struct unc_mark *mark, int64_t since);
+
+    /* aclFinalize has finished all work. The runtime may start again. */
+    void (*stopped)(void);
+};
+
+/* Whether there is any listener, and whether the checker is one. Both are set as the library is
+ * loaded and when the runtime starts, and may be read relaxed. */
+extern atomic_bool unc_observing, unc_checking;
+
+static inline bool unc_is_observing(void) {
+    return __builtin_expect(atomic_load_explicit(&unc_observing, memory_order_relaxed), 0);
+}
+
+static inline bool unc_is_checking(void) {
+    return __builtin_expect(atomic_load_explicit(&unc_checking, memory_order_relaxed), 0);
+}
+
+/* The work that this thread has begun and not ended, or null. */
+struct unc_work *unc_work_current(void);
+
+#endif
