@@ -49,8 +49,10 @@ struct unc_work {
     enum unc_work_kind kind;
     const char *name; /* "aclnnAdd", "aclrtMemcpyAsync", a kernel's; lasts as long as the work */
     const void *site;
-    int stream;            /* or UNC_HOST, for work that the caller does at once */
+    int stream; /* or UNC_HOST, for work that the caller does at once */
+    int device;
     uint64_t number;       /* among all work, from 1 */
+    int64_t blocks;        /* of a kernel */
     int64_t bytes;         /* in all operands but the workspace; a kernel adds to it as it runs */
     int64_t on_chip;       /* a kernel's peak use of on-chip memory, in bytes, once it has run */
     int64_t began;         /* by unc_now; the timeline's to set */
