@@ -1,41 +1,30 @@
-/* The sink of findings. Under `uncanny check`, UNCANNY_REPORT names a folder with two files that
- * all the program's processes share; tools/command/findings.c reads them.
- *
- *   counts    64-bit numbers: the processes that loaded the library, the findings so far, then how
- *             often each happened. It is mapped, so the last repeat before a kill is in it.
- *   findings  One record for each, appended by one write. Every field ends with a zero byte:
- *             number, rule, severity, sentence, cure, places; for each place its role and frames;
- *             for each frame a path, then a line or "0x" and an address.
- *
- * Without that folder, findings go to stderr. */
+/* The sink of findings. Under `uncanny check` each goes, as a record, through the channel that
+ * UNCANNY_REPORT names: its counter's number, rule, severity, sentence, cure and number of places;
+ * for each place its role and number of frames; for each frame a path, then a line or "0x" and an
+ * address. With no channel, it goes to stderr. */
 #include "check/finding.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/status.h"
 #include "check/finding_place.h"
 #include "check/finding_table.h"
+#include "check/report.h"
 
-enum { MOST_FINDINGS = (1 << 16) - 2 };
+static struct unc_channel channel;
+static struct unc_counters own_counters, *counters = &own_counters;
 
 /* These count, and pair with nothing. */
-struct counts {
-    _Atomic uint64_t processes, findings, times[MOST_FINDINGS];
-};
+static _Atomic uint64_t printed[2]; /* by severity */
+static _Atomic uint64_t surplus;    /* stands in when the counters have run out */
 
-static struct counts own_counts, *counts = &own_counts;
-static _Atomic uint64_t printed[2], surplus; /* by severity; times of those past the limit */
-static char records_path[PATH_MAX];
 static struct unc_table known; /* a finding's counter */
 
 static const char *const severities[] = {"error", "warning"};
@@ -46,26 +35,11 @@ static void forget_printed(void) {
 
 __attribute__((constructor)) static void join_command(void) {
     pthread_atfork(NULL, NULL, forget_printed);
-    const char *folder = secure_getenv("UNCANNY_REPORT");
     const char *check = getenv("UNCANNY_CHECK");
-    if (!folder || !check || strcmp(check, "1") != 0) {
-        return;
+    if (check && strcmp(check, "1") == 0) {
+        unc_channel_open(&channel, "UNCANNY_REPORT");
+        counters = channel.counters ? channel.counters : counters;
     }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/counts", folder);
-    int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0) {
-        return; /* This process has outlived the command. */
-    }
-    if (lseek(file, 0, SEEK_END) == sizeof *counts) {
-        void *shared = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        if (shared != MAP_FAILED) {
-            counts = shared;
-            counts->processes++;
-            snprintf(records_path, sizeof records_path, "%s/findings", folder);
-        }
-    }
-    close(file);
 }
 
 /* The lowest priority runs last: after the leaks have been reported. */
@@ -138,8 +112,8 @@ static void write_text(FILE *out, const struct unc_finding *finding, const char 
     fprintf(out, "  cure: %s\n", cure_of(finding));
 }
 
-/* One write, so that processes and threads do not interleave. */
-static bool send(int file, bool as_record, const struct unc_finding *finding, const char *sentence,
+/* Either form goes out in one write, so that processes and threads do not interleave. */
+static bool send(bool as_record, const struct unc_finding *finding, const char *sentence,
                  uint64_t number) {
     char *bytes = NULL;
     size_t size = 0;
@@ -152,21 +126,10 @@ static bool send(int file, bool as_record, const struct unc_finding *finding, co
     } else {
         write_text(out, finding, sentence);
     }
-    bool sent = fclose(out) == 0 && write(file, bytes, size) == (ssize_t)size;
+    bool sent = fclose(out) == 0 && (as_record ? unc_channel_send(&channel, bytes, size)
+                                               : write(STDERR_FILENO, bytes, size) > 0);
     free(bytes);
     return sent;
-}
-
-static void publish(const struct unc_finding *finding, const char *sentence, uint64_t number) {
-    /* Opened each time, since programs close descriptors that are not theirs. */
-    int file = *records_path ? open(records_path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    if (file < 0 || !send(file, true, finding, sentence, number)) {
-        send(STDERR_FILENO, false, finding, sentence, number);
-        printed[finding->rule->severity]++;
-    }
-    if (file >= 0) {
-        close(file);
-    }
 }
 
 bool unc_repeats(const struct unc_finding *finding) {
@@ -182,17 +145,19 @@ void unc_report(const struct unc_finding *finding, const char *format, ...) {
         return;
     }
     int saved = errno;
-    uint64_t number = counts->findings++;
-    _Atomic uint64_t *times = number < MOST_FINDINGS ? &counts->times[number] : &surplus;
+    uint64_t number = counters->taken++;
+    _Atomic uint64_t *times = number < UNC_COUNTERS ? &counters->values[number] : &surplus;
     bool first = unc_table_add(&known, key_of(finding), (void *)times) == (void *)times;
     /* A number that loses a race between threads keeps a count of 0, and has no record. */
-    if ((!unc_repeats(finding) || first) && number < MOST_FINDINGS) {
+    if ((!unc_repeats(finding) || first) && number < UNC_COUNTERS) {
         char sentence[UNC_MESSAGE_MAX];
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(sentence, sizeof sentence, format, arguments);
         va_end(arguments);
-        publish(finding, sentence, number);
+        if (!send(true, finding, sentence, number) && send(false, finding, sentence, number)) {
+            printed[finding->rule->severity]++;
+        }
     }
     errno = saved;
 }

@@ -4,7 +4,7 @@
 
 #include "check/finding.h"
 
-enum { UNC_PLACE_FRAMES = 8 };
+enum { UNC_PLACE_FRAMES = 10 };
 
 /* Frames are tied to their files at once: a library may be closed before its leak is reported. */
 struct unc_place {

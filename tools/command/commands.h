@@ -4,6 +4,7 @@
 #define TOOLS_COMMANDS_H
 
 int run_cc(char **words);
+int run_check(char **words);
 int run_new(char **words);
 
 #endif

@@ -19,6 +19,8 @@ static const char usage[] =
     "  cc [--compiler PROGRAM] [--launchers FOLDER] ARGUMENTS\n"
     "             Run the C++ compiler ($CXX, or c++), with <<<>>>, the SDK's headers and its\n"
     "             library. --launchers writes aclrtlaunch_KERNEL.h for ACLRT_LAUNCH_KERNEL\n"
+    "  check [--json FILE] [--sarif FILE] [--ignore NAME|FILE]... -- PROGRAM [ARGUMENTS]\n"
+    "             Run a program, and explain its races and other mistakes. Build it with -g\n"
     "  --version  Show the version\n"
     "  --help     Show this text\n";
 
@@ -69,13 +71,9 @@ static const struct command {
     void (*show)(void); /* for those that take no arguments */
     int (*run)(char **words);
 } commands[] = {
-    {"info", .show = show_info},
-    {"env", .show = show_env},
-    {"new", .run = run_new},
-    {"cc", .run = run_cc},
-    {"--help", .show = show_help},
-    {"-h", .show = show_help},
-    {"--version", .show = show_version},
+    {"info", .show = show_info}, {"env", .show = show_env},           {"new", .run = run_new},
+    {"cc", .run = run_cc},       {"check", .run = run_check},         {"--help", .show = show_help},
+    {"-h", .show = show_help},   {"--version", .show = show_version},
 };
 
 static int dispatch(const struct command *command, char **words) {
@@ -106,5 +104,7 @@ int main(int count, char **words) {
             return status;
         }
     }
-    fail(EXIT_USAGE, "there is no command '%s'; the commands are info, env, new and cc", words[1]);
+    fail(EXIT_USAGE,
+         "there is no command '%s'; the commands are info, env, new, cc, check and profile",
+         words[1]);
 }

@@ -12,6 +12,15 @@ const char *temporary_path(const char *name);
  * and stderr, or null. */
 int run_program(const struct list *command, const char *input, const char *errors);
 
+struct ending {
+    int status;          /* as a shell gives it */
+    int signal;          /* that ended the program, or 0 */
+    const char *problem; /* why the run tells nothing, or null */
+};
+
+/* Runs the user's program. Meanwhile it calls `look`, unless that is null, ten times a second. */
+struct ending watch_program(char **words, void (*look)(void *argument), void *argument);
+
 /* Removes a folder with all that it holds. */
 void remove_tree(const char *path);
 

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <obstack.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,6 +109,47 @@ void add_all(struct list *list, const struct list *more) {
     for (size_t i = 0; i < more->count; i++) {
         add(list, more->items[i]);
     }
+}
+
+void *grow(void *items, size_t count, size_t size) {
+    if (count & (count - 1)) {
+        return items; /* The room doubles at each power of two. */
+    }
+    void *more = allocate(count ? 2 * count : 1, size);
+    return count ? memcpy(more, items, count * size) : more;
+}
+
+struct pair {
+    const char *key;
+    void *value;
+};
+
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(((const struct pair *)a)->key, ((const struct pair *)b)->key);
+}
+
+void **look_up(void **map, const char *key) {
+    struct pair *pair = allocate(1, sizeof *pair);
+    pair->key = key;
+    struct pair **found = tsearch(pair, map, compare_keys);
+    if (!found) {
+        fail(EXIT_FAILURE, "memory has run out");
+    }
+    return &(*found)->value;
+}
+
+char *printable(const char *text) {
+    char *copy = format("%s", text);
+    for (char *next = copy; *next; next++) {
+        if (((unsigned char)*next < ' ' && *next != '\t') || *next == '\x7f') {
+            *next = '?';
+        }
+    }
+    return copy;
+}
+
+char *counted(unsigned long long count, const char *noun) {
+    return format("%llu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
 struct text read_file(const char *path) {

@@ -40,6 +40,18 @@ struct list {
 void add(struct list *list, const char *item);
 void add_all(struct list *list, const struct list *more);
 
+/* Gives `items`, or a copy of them, with room for one more than `count`. They start as null. */
+void *grow(void *items, size_t count, size_t size);
+
+/* The value kept under `key`, which is null at first. So is a new `*map`. */
+void **look_up(void **map, const char *key);
+
+/* Text that is safe for a terminal: control characters become question marks. */
+char *printable(const char *text);
+
+/* "1 error", "2 errors". */
+char *counted(unsigned long long count, const char *noun);
+
 /* Bytes, followed by a zero that `size` does not count. */
 struct text {
     char *bytes;
