@@ -54,7 +54,7 @@ static const int codes[UNC_STATUS_COUNT][3] = {
     [UNC_ATB_CONTEXT] = {PARAM, UNCANNY_ATB_ERROR_INVALID_CONTEXT_ADDR},
 };
 
-int unc_report(enum unc_api api, const char *call, unc_status status) {
+int unc_report_status(enum unc_api api, const char *call, unc_status status) {
     int code = codes[status][api];
     /* Callbacks are polled for, so a timeout is routine. */
     if (status != UNC_TIMEOUT) {

@@ -7,10 +7,10 @@
 
 enum unc_api { UNC_API_ACL, UNC_API_ACLNN, UNC_API_ATB };
 
-int unc_report(enum unc_api api, const char *call, unc_status status);
+int unc_report_status(enum unc_api api, const char *call, unc_status status);
 
 static inline int unc_result(enum unc_api api, const char *call, unc_status status) {
-    return status == UNC_OK ? 0 : unc_report(api, call, status);
+    return status == UNC_OK ? 0 : unc_report_status(api, call, status);
 }
 
 #define UNC_ACL(status) unc_result(UNC_API_ACL, __func__, (status))

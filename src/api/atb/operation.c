@@ -150,7 +150,7 @@ static int32_t report(const struct call *call, const char *method, unc_status st
     if (call->type_name) {
         unc_explain("for %s, %s", call->type_name, unc_pending());
     }
-    return unc_report(UNC_API_ATB, name, status);
+    return unc_report_status(UNC_API_ATB, name, status);
 }
 
 static unc_status begin(struct call *call, struct operation **operation, const void *address,
