@@ -62,4 +62,14 @@ UNCANNY_API aclnnStatus aclSetTensorAddr(aclOpExecutor *executor, size_t index, 
 UNCANNY_API aclnnStatus AclSetTensorAddr(aclOpExecutor *executor, size_t index, aclTensor *tensor,
                                          void *addr);
 
+/* The same, with `index` counting only the inputs, or only the outputs. */
+UNCANNY_API aclnnStatus aclSetInputTensorAddr(aclOpExecutor *executor, size_t index,
+                                              aclTensor *tensor, void *addr);
+UNCANNY_API aclnnStatus AclSetInputTensorAddr(aclOpExecutor *executor, size_t index,
+                                              aclTensor *tensor, void *addr);
+UNCANNY_API aclnnStatus aclSetOutputTensorAddr(aclOpExecutor *executor, size_t index,
+                                               aclTensor *tensor, void *addr);
+UNCANNY_API aclnnStatus AclSetOutputTensorAddr(aclOpExecutor *executor, size_t index,
+                                               aclTensor *tensor, void *addr);
+
 #endif

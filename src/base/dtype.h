@@ -18,6 +18,7 @@ typedef enum {
     UNC_F64 = 11,
     UNC_BOOL = 12,
     UNC_BF16 = 27,
+    UNC_I4 = 29, /* only weights of a product; the even element is the low nibble */
     UNC_NO_DTYPE = -1
 } unc_dtype;
 

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/arithmetic.h"
+
 /* From two pages on, an allocation has pages of its own, which its user may protect. */
 enum { ALIGNMENT = 512, MAPPED_FROM = 8192, HUGE_PAGE = 2 << 20 };
 
@@ -23,12 +25,8 @@ static void start(const struct unc_settings *settings) {
     cache_bytes = (int64_t)unc_host_cache();
 }
 
-static size_t round_up(size_t value, size_t unit) {
-    return (value + unit - 1) / unit * unit;
-}
-
 static size_t mapped_size(size_t bytes) {
-    return round_up(bytes, sysconf(_SC_PAGESIZE));
+    return unc_round_up((int64_t)bytes, sysconf(_SC_PAGESIZE));
 }
 
 static void *allocate(size_t bytes, bool pinned) {
@@ -46,7 +44,7 @@ static void *allocate(size_t bytes, bool pinned) {
     if (!slack) {
         return mapping;
     }
-    size_t head = round_up((size_t)mapping, HUGE_PAGE) - (size_t)mapping;
+    size_t head = unc_round_up((intptr_t)mapping, HUGE_PAGE) - (size_t)mapping;
     char *memory = mapping + head;
     if (head) {
         munmap(mapping, head);
@@ -70,8 +68,23 @@ static void release(void *memory, size_t bytes) {
 }
 
 static unc_status run(const struct unc_prim *prim, void *const *data) {
-    return prim->kind == UNC_PRIM_MAP ? unc_cpu_map(&prim->map, data)
-                                      : unc_cpu_norm(&prim->norm, data);
+    switch (prim->kind) {
+    case UNC_PRIM_MAP:
+        return unc_cpu_map(&prim->map, data);
+    case UNC_PRIM_NORM:
+        return unc_cpu_norm(&prim->norm, data);
+    case UNC_PRIM_REDUCE:
+        return unc_cpu_reduce(&prim->reduce, data);
+    case UNC_PRIM_INDEX:
+        return unc_cpu_index(&prim->index, data);
+    case UNC_PRIM_MATMUL:
+        return unc_cpu_matmul(&prim->matmul, data);
+    case UNC_PRIM_ROW:
+        return unc_cpu_row(&prim->row, data);
+    case UNC_PRIM_ATTENTION:
+        return unc_cpu_attention(&prim->attention, data);
+    }
+    __builtin_unreachable();
 }
 
 const struct unc_backend unc_cpu_backend = {"cpu", start, allocate, release, run};

@@ -172,6 +172,8 @@ const struct unc_accelerator *uncanny_plug_in(const struct unc_services *given) 
         .supports = unc_gpu_supports,
         .run = unc_cuda_run,
         .transfer = unc_cuda_transfer,
+        .borrow = unc_cuda_borrow,
+        .give_back = unc_cuda_give_back,
         .mark = unc_cuda_mark,
         .follow = unc_cuda_follow,
         .wait = unc_cuda_wait,

@@ -52,6 +52,8 @@ unc_status unc_cuda_merge(int gpu, char *to, const char *before, const char *aft
 unc_status unc_cuda_open(struct unc_queue *queue);
 void unc_cuda_close(struct unc_queue queue);
 unc_status unc_cuda_run(struct unc_queue queue, const struct unc_prim *prim, void *const *data);
+unc_status unc_cuda_borrow(struct unc_queue queue, void **memory, size_t bytes);
+unc_status unc_cuda_give_back(struct unc_queue queue, void *memory);
 unc_status unc_cuda_mark(struct unc_queue queue, void **mark);
 unc_status unc_cuda_follow(struct unc_queue queue, void *mark);
 unc_status unc_cuda_wait(struct unc_queue queue, void *mark);

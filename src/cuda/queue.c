@@ -20,6 +20,21 @@ void unc_cuda_close(struct unc_queue queue) {
 }
 
 /* Scratch memory is allocated and freed in stream order, so a user's stream needs no state here. */
+unc_status unc_cuda_borrow(struct unc_queue queue, void **memory, size_t bytes) {
+    UNC_CUDA_VISIT(queue.gpu);
+    UNC_TRY(visit.status);
+    const struct unc_gpu *facts;
+    cudaMemPool_t pool;
+    UNC_TRY(unc_cuda_prepare(queue.gpu, &facts, &pool));
+    return UNC_CUDA(queue.gpu, cudaMallocFromPoolAsync, memory, bytes, pool, queue.stream);
+}
+
+unc_status unc_cuda_give_back(struct unc_queue queue, void *memory) {
+    UNC_CUDA_VISIT(queue.gpu);
+    UNC_TRY(visit.status);
+    return UNC_CUDA(queue.gpu, cudaFreeAsync, memory, queue.stream);
+}
+
 unc_status unc_cuda_run(struct unc_queue queue, const struct unc_prim *prim, void *const *data) {
     int gpu = queue.gpu;
     UNC_CUDA_VISIT(gpu);
@@ -28,11 +43,7 @@ unc_status unc_cuda_run(struct unc_queue queue, const struct unc_prim *prim, voi
     UNC_TRY(unc_cuda_prepare(gpu, &facts, NULL));
     size_t bytes = unc_gpu_scratch_bytes(prim, facts);
     void *scratch = NULL;
-    if (bytes > 0) {
-        cudaMemPool_t pool;
-        UNC_TRY(unc_cuda_prepare(gpu, &facts, &pool));
-        UNC_TRY(UNC_CUDA(gpu, cudaMallocFromPoolAsync, &scratch, bytes, pool, queue.stream));
-    }
+    UNC_TRY(bytes > 0 ? unc_cuda_borrow(queue, &scratch, bytes) : UNC_OK);
     unc_cuda_begin_work(gpu);
     cudaError_t launched = unc_gpu_launch(prim, data, scratch, queue.stream, facts);
     unc_cuda_end_work();

@@ -12,8 +12,7 @@ static unc_status plan_unary(struct unc_plan **plan, const struct unc_slot slots
     UNC_TRY(unc_check_shape(&slots[Y], x->rank, x->shape));
     const struct unc_slot *both[] = {&slots[X], &slots[Y]};
     UNC_TRY(unc_plan_new(plan, slots, 2, 1, unc_still_axes(both, 2, x->rank), 1));
-    (*plan)->in_place.input = X;
-    (*plan)->in_place.output = Y;
+    (*plan)->slots[Y].may_be = 1 << X;
     const struct unc_operand operands[] = {{.slot = Y}, {.slot = X}};
     unc_add_map(*plan, kind, x->rank, x->shape, operands, 2);
     return UNC_OK;
@@ -95,8 +94,7 @@ unc_status unc_op_swiglu_grad(struct unc_plan **plan, const struct unc_slot slot
     int axis = axis_of(x, dim);
     const struct unc_slot *all[] = {&slots[DY], &slots[X], &slots[DX]};
     UNC_TRY(unc_plan_new(plan, slots, 3, 2, unc_still_axes(all, 3, x->rank) & ~(1U << axis), 1));
-    (*plan)->in_place.input = X;
-    (*plan)->in_place.output = DX;
+    (*plan)->slots[DX].may_be = 1 << X;
     const struct unc_operand operands[] = {
         {.slot = DX},
         {.slot = DX, .start = half[axis] * slots[DX].view.stride[axis]},

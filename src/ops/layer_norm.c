@@ -139,8 +139,7 @@ unc_status unc_op_layer_norm(struct unc_plan **plan, const struct unc_slot slots
                                        &slots[UNC_LN_RSTD]};
     UNC_TRY(unc_plan_new(plan, slots, UNC_LN_SLOTS, UNC_LN_Y, unc_still_axes(by_row, 4, outer),
                          x->count ? 1 : 2));
-    (*plan)->in_place.input = UNC_LN_X;
-    (*plan)->in_place.output = UNC_LN_Y;
+    (*plan)->slots[UNC_LN_Y].may_be = 1 << UNC_LN_X;
     if (x->count) {
         add_norm(*plan, outer, settings->eps);
     } else {

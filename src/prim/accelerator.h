@@ -41,6 +41,9 @@ struct unc_accelerator {
     /* These enqueue. A mark is a place in a queue, with a time, that any queue can follow. */
     unc_status (*run)(struct unc_queue queue, const struct unc_prim *prim, void *const *data);
     unc_status (*transfer)(struct unc_queue queue, const struct unc_transfer *transfer);
+    /* Memory for the work that is queued between the two calls. */
+    unc_status (*borrow)(struct unc_queue queue, void **memory, size_t bytes);
+    unc_status (*give_back)(struct unc_queue queue, void *memory);
     unc_status (*mark)(struct unc_queue queue, void **mark);
     unc_status (*follow)(struct unc_queue queue, void *mark);
 

@@ -20,34 +20,85 @@ static unc_status check_output(const struct unc_slot *slot, unsigned repeats) {
                     overlap == UNC_OVERLAPS ? "name" : "are too tangled to rule out naming");
 }
 
-unc_status unc_plan_new(struct unc_plan **plan, const struct unc_slot *slots, int slot_count,
-                        int input_count, unsigned repeats, int steps) {
-    int64_t bytes = 0;
-    for (int i = 0; i < slot_count; i++) {
-        if (slots[i].present && i >= input_count) {
-            UNC_TRY(check_output(&slots[i], repeats));
-        }
-        if (slots[i].present && bytes < INT64_C(1) << 62) {
-            bytes += slots[i].view.count * unc_dtype_size(slots[i].view.dtype);
-        }
-    }
-    struct unc_plan *made = malloc(sizeof *made + steps * sizeof *made->steps);
+unc_status unc_plan_begin(struct unc_plan **plan, int slot_count, size_t extra) {
+    struct unc_plan *made = malloc(sizeof *made + slot_count * sizeof *made->slots + extra);
     if (!made) {
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for the operator's plan");
     }
     atomic_init(&made->holders, 1);
-    made->slot_count = slot_count;
-    made->input_count = input_count;
-    made->in_place.input = made->in_place.output = UNC_NO_SLOT;
-    made->bytes = bytes;
-    memcpy(made->slots, slots, slot_count * sizeof *slots);
+    made->name = "an operator";
+    made->status = UNC_OK;
+    made->repeats = 0;
+    made->bytes = made->scratch_bytes = 0;
     made->step_count = 0;
+    made->step_room = 1;
+    made->steps = &made->first_step;
+    made->slot_count = slot_count;
     *plan = made;
     return UNC_OK;
 }
 
+unc_status unc_plan_end(struct unc_plan *plan) {
+    if (plan->status == UNC_SIZE) {
+        return unc_fail(UNC_SIZE, "the operator's temporaries overflow; the limit is 2^62 bytes");
+    }
+    if (plan->status != UNC_OK) {
+        return unc_fail(plan->status, "the host has no memory for the operator's plan");
+    }
+    plan->bytes = plan->scratch_bytes;
+    for (int i = 0; i < plan->slot_count; i++) {
+        const struct unc_slot *slot = &plan->slots[i];
+        if (slot->present && slot->access & UNC_WRITE) {
+            UNC_TRY(check_output(slot, plan->repeats));
+        }
+        if (slot->present && !slot->indexed && plan->bytes < INT64_C(1) << 62) {
+            plan->bytes += slot->view.count * unc_dtype_size(slot->view.dtype);
+        }
+    }
+    return UNC_OK;
+}
+
+unc_status unc_plan_new(struct unc_plan **plan, const struct unc_slot *slots, int slot_count,
+                        int input_count, unsigned repeats, int steps) {
+    (void)steps;
+    UNC_TRY(unc_plan_begin(plan, slot_count, 0));
+    for (int i = 0; i < slot_count; i++) {
+        (*plan)->slots[i] = (struct unc_slot){.name = slots[i].name,
+                                              .present = slots[i].present,
+                                              .access = i < input_count ? UNC_READ : UNC_WRITE,
+                                              .view = slots[i].view};
+    }
+    (*plan)->repeats = repeats;
+    unc_status status = unc_plan_end(*plan);
+    if (status != UNC_OK) {
+        unc_plan_drop(*plan);
+        *plan = NULL;
+    }
+    return status;
+}
+
+static bool grow(struct unc_plan *plan) {
+    bool inside = plan->steps == &plan->first_step;
+    size_t room = (size_t)plan->step_room * 4;
+    struct unc_step *steps =
+        room <= UNC_PLAN_STEPS ? realloc(inside ? NULL : plan->steps, room * sizeof *steps) : NULL;
+    if (!steps) {
+        plan->status = UNC_NO_MEMORY;
+        return false;
+    }
+    if (inside) {
+        steps[0] = plan->first_step;
+    }
+    plan->steps = steps;
+    plan->step_room = (int)room;
+    return true;
+}
+
 struct unc_step *unc_plan_add(struct unc_plan *plan) {
-    struct unc_step *step = &plan->steps[plan->step_count++];
+    if (plan->step_count < plan->step_room || grow(plan)) {
+        plan->step_count++;
+    }
+    struct unc_step *step = &plan->steps[plan->step_count - 1];
     for (int i = 0; i < UNC_PRIM_OPERANDS; i++) {
         step->slot[i] = UNC_NO_SLOT;
         step->offset[i] = 0;
@@ -62,6 +113,7 @@ void unc_plan_hold(struct unc_plan *plan) {
 void unc_plan_drop(struct unc_plan *plan) {
     /* The last holder's drop pairs with the earlier ones, so their reads come before the free. */
     if (plan && atomic_fetch_sub_explicit(&plan->holders, 1, memory_order_acq_rel) == 1) {
+        free(plan->steps == &plan->first_step ? NULL : plan->steps);
         free(plan);
     }
 }
@@ -75,7 +127,7 @@ static unc_status check_pair(const struct unc_plan *plan, const struct unc_bindi
     const struct unc_slot *a = &plan->slots[other];
     const struct unc_slot *b = &plan->slots[output];
     int64_t distance = (int64_t)(origin_of(&bindings[output]) - origin_of(&bindings[other]));
-    bool may_be_same = plan->in_place.input == other && plan->in_place.output == output;
+    bool may_be_same = b->may_be >> other & 1;
     if (may_be_same && distance == 0 && unc_same_layout(&a->view, &b->view)) {
         return UNC_OK;
     }
@@ -95,7 +147,7 @@ static unc_status check_pair(const struct unc_plan *plan, const struct unc_bindi
 
 unc_status unc_plan_check(const struct unc_plan *plan, const struct unc_binding *bindings,
                           bool complete) {
-    unsigned placed = 0;
+    uint64_t placed = 0;
     for (int i = 0; i < plan->slot_count; i++) {
         const struct unc_slot *slot = &plan->slots[i];
         if (!unc_slot_has_elements(slot) || (!bindings[i].data && !complete)) {
@@ -111,21 +163,27 @@ unc_status unc_plan_check(const struct unc_plan *plan, const struct unc_binding 
             return unc_fail(UNC_ADDRESS, "%s is at %p; an %s must be aligned to %d bytes",
                             slot->name, bindings[i].data, unc_dtype_name(slot->view.dtype), size);
         }
-        for (int other = 0; i >= plan->input_count && other < i; other++) {
-            if (placed >> other & 1) {
+        for (int other = 0; other < i; other++) {
+            const struct unc_slot *earlier = &plan->slots[other];
+            if (!(placed >> other & 1) || (slot->lenient && earlier->lenient)) {
+                continue;
+            }
+            if (slot->access & UNC_WRITE) {
                 UNC_TRY(check_pair(plan, bindings, other, i));
+            } else if (earlier->access & UNC_WRITE) {
+                UNC_TRY(check_pair(plan, bindings, i, other));
             }
         }
-        placed |= 1U << i;
+        placed |= UINT64_C(1) << i;
     }
     return UNC_OK;
 }
 
 unc_status unc_plan_run(const struct unc_plan *plan, const struct unc_binding *bindings,
-                        const struct unc_backend *backend) {
+                        char *scratch, const struct unc_backend *backend) {
     for (const struct unc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         void *data[UNC_PRIM_OPERANDS];
-        unc_step_bind(step, bindings, data);
+        unc_step_bind(step, bindings, scratch, data);
         UNC_TRY(backend->run(&step->prim, data));
     }
     return UNC_OK;

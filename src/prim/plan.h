@@ -1,5 +1,6 @@
-/* A plan is an operator's work as primitives over slots, with shapes and no addresses. It does not
- * change once made, so executors, operations and queued tasks on any thread can share one. */
+/* A plan is an operator's work as primitives over slots and temporaries, with shapes and no
+ * addresses. It does not change after unc_plan_end, so executors, operations and queued tasks on
+ * any thread can share one. */
 #ifndef UNC_PRIM_PLAN_H
 #define UNC_PRIM_PLAN_H
 
@@ -7,12 +8,20 @@
 
 #include "prim/backend.h"
 
-enum { UNC_PLAN_SLOTS = 6, UNC_NO_SLOT = -1 };
+enum { UNC_PLAN_SLOTS = 64, UNC_PLAN_STEPS = 1 << 20 }; /* the most of each */
+enum { UNC_NO_SLOT = -1, UNC_TEMPORARY = -2 };
+
+enum unc_access { UNC_READ = 1, UNC_WRITE = 2, UNC_UPDATE = UNC_READ | UNC_WRITE };
 
 /* One tensor argument. */
 struct unc_slot {
-    const char *name; /* the argument's; a literal */
+    const char *name; /* the argument's; it lasts as long as the plan */
+    enum unc_access access;
     bool present;
+    bool indexed;        /* only the parts that a primitive's indices choose are touched */
+    bool lenient;        /* two such slots may overlap, since a working program's do */
+    bool rounded_to_f16; /* by a real chip, though not by us */
+    uint64_t may_be;     /* for an output, a bit for each slot that may be the very same tensor */
     struct unc_view view;
 };
 
@@ -24,30 +33,38 @@ struct unc_binding {
 };
 
 struct unc_step {
-    struct unc_prim prim;
     int slot[UNC_PRIM_OPERANDS];
-    int64_t offset[UNC_PRIM_OPERANDS]; /* bytes from the slot's element 0 to the operand's */
+    int64_t offset[UNC_PRIM_OPERANDS]; /* bytes from the slot's element 0, or the scratch's start */
+    struct unc_prim prim;
 };
 
 struct unc_plan {
     atomic_int holders;
-    int slot_count, input_count; /* the inputs come first */
-    struct {
-        int input, output; /* the one pair that may be the very same tensor */
-    } in_place;
-    int64_t bytes; /* in all slots, up to 2^62: a measure of the work */
-    struct unc_slot slots[UNC_PLAN_SLOTS];
-    int step_count;
-    struct unc_step steps[];
+    const char *name;      /* of the call that made it; a literal */
+    unc_status status;     /* a step or a temporary that could not be added */
+    unsigned repeats;      /* a bit for each axis along which an output may stand still */
+    int64_t bytes;         /* a measure of the work, up to 2^62: all slots but the indexed */
+    int64_t scratch_bytes; /* of all temporaries */
+    int slot_count, step_count, step_room;
+    struct unc_step *steps;
+    struct unc_step first_step; /* most plans have no other */
+    struct unc_slot slots[];
 };
 
-/* An empty plan with room for `steps`, held once. `repeats` has a bit for each axis along which no
- * operand moves; along any other, an output that names one element twice is refused. */
+/* An empty plan, held once. The caller fills in every slot, and may use `extra` bytes after them.
+ */
+unc_status unc_plan_begin(struct unc_plan **plan, int slot_count, size_t extra);
+
+/* Adds a step with no operands, for the caller to fill in before it adds another. It cannot fail:
+ * the plan keeps that for its end. */
+struct unc_step *unc_plan_add(struct unc_plan *plan);
+
+/* Gives the kept failure, and refuses an output that names one element twice. */
+unc_status unc_plan_end(struct unc_plan *plan);
+
+/* Begins and ends a plan over copies of slots whose inputs come first. */
 unc_status unc_plan_new(struct unc_plan **plan, const struct unc_slot *slots, int slot_count,
                         int input_count, unsigned repeats, int steps);
-
-/* Adds a step with no operands, for the caller to fill in. */
-struct unc_step *unc_plan_add(struct unc_plan *plan);
 
 void unc_plan_hold(struct unc_plan *plan);
 void unc_plan_drop(struct unc_plan *plan); /* null is allowed */
@@ -63,16 +80,17 @@ unc_status unc_plan_check(const struct unc_plan *plan, const struct unc_binding 
 
 /* The pointers that a step's primitive runs on. */
 static inline void unc_step_bind(const struct unc_step *step, const struct unc_binding *bindings,
-                                 void **data) {
+                                 char *scratch, void **data) {
     for (int i = 0; i < UNC_PRIM_OPERANDS; i++) {
         int slot = step->slot[i];
-        data[i] = slot == UNC_NO_SLOT
-                      ? NULL
+        data[i] = slot == UNC_NO_SLOT ? NULL
+                  : slot == UNC_TEMPORARY
+                      ? scratch + step->offset[i]
                       : bindings[slot].data + bindings[slot].offset + step->offset[i];
     }
 }
 
 unc_status unc_plan_run(const struct unc_plan *plan, const struct unc_binding *bindings,
-                        const struct unc_backend *backend);
+                        char *scratch, const struct unc_backend *backend);
 
 #endif

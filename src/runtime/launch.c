@@ -14,6 +14,7 @@ enum { ANY_DEVICE = -1 };
 struct plan_task {
     struct unc_task task;
     struct unc_plan *plan;
+    struct unc_scratch *scratch; /* its stream's */
     struct unc_binding bindings[];
 };
 
@@ -62,21 +63,35 @@ unc_status unc_launch_check(const struct unc_plan *plan, const struct unc_bindin
     return unc_plan_check(plan, bindings, false);
 }
 
+static unc_status run_with(const struct unc_plan *plan, const struct unc_binding *bindings,
+                           struct unc_scratch *scratch) {
+    UNC_TRY(unc_scratch_reserve(scratch, plan->scratch_bytes));
+    unc_status status = unc_plan_run(plan, bindings, scratch->memory, unc_backend);
+    unc_scratch_trim(scratch);
+    return status;
+}
+
 static unc_status run_plan(struct unc_task *task) {
     struct plan_task *work = (struct plan_task *)task;
-    unc_status status = unc_plan_run(work->plan, work->bindings, unc_backend);
+    unc_status status = run_with(work->plan, work->bindings, work->scratch);
     unc_plan_drop(work->plan);
     return status;
 }
 
 static unc_status enqueue(const struct unc_plan *plan, const struct unc_binding *bindings,
                           struct unc_queue queue) {
-    for (const struct unc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        void *data[UNC_PRIM_OPERANDS];
-        unc_step_bind(step, bindings, data);
-        UNC_TRY(unc_accelerator->run(queue, &step->prim, data));
+    void *scratch = NULL;
+    if (plan->scratch_bytes > 0) {
+        UNC_TRY(unc_accelerator->borrow(queue, &scratch, plan->scratch_bytes));
     }
-    return UNC_OK;
+    unc_status status = UNC_OK;
+    for (int i = 0; i < plan->step_count && status == UNC_OK; i++) {
+        void *data[UNC_PRIM_OPERANDS];
+        unc_step_bind(&plan->steps[i], bindings, scratch, data);
+        status = unc_accelerator->run(queue, &plan->steps[i].prim, data);
+    }
+    unc_status returned = scratch ? unc_accelerator->give_back(queue, scratch) : UNC_OK;
+    return status == UNC_OK ? returned : status;
 }
 
 static unc_status issue_plan(struct unc_task *task, struct unc_stream *stream) {
@@ -99,7 +114,7 @@ static unc_status run_staged_plan(struct unc_task *task) {
         }
     }
     unc_status status =
-        stage.status == UNC_OK ? unc_plan_run(work->plan, work->bindings, unc_backend) : UNC_OK;
+        stage.status == UNC_OK ? run_with(work->plan, work->bindings, work->scratch) : UNC_OK;
     unc_plan_drop(work->plan);
     return unc_stage_end(&stage, status);
 }
@@ -146,7 +161,7 @@ unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bind
     if (!work) {
         return UNC_NO_MEMORY;
     }
-    *work = (struct plan_task){{.run = run_plan, .site = site}, plan};
+    *work = (struct plan_task){{.run = run_plan, .site = site}, plan, &stream->scratch};
     if (unc_settings.cuda) {
         work->task = gpu_task(plan, bindings, site);
     }
@@ -172,8 +187,10 @@ unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding 
     UNC_TRY(check_borrowed(plan, bindings));
     UNC_TRY(unc_runtime_start_engine());
     unc_pool_enter();
-    unc_status status = unc_plan_run(plan, bindings, unc_backend);
+    struct unc_scratch scratch = {0};
+    unc_status status = run_with(plan, bindings, &scratch);
     unc_pool_leave();
+    unc_scratch_release(&scratch);
     return status;
 }
 

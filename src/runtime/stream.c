@@ -42,6 +42,7 @@ void unc_stream_drop(struct unc_stream *stream) {
         unc_accelerator->close(stream->queue);
     }
     unc_stream_drop(stream->default_stream);
+    unc_scratch_release(&stream->scratch);
     free(stream);
 }
 

@@ -9,6 +9,7 @@
 #include "pool/pool.h"
 #include "prim/accelerator.h"
 #include "runtime/device.h"
+#include "runtime/scratch.h"
 
 struct unc_stream;
 
@@ -40,6 +41,7 @@ struct unc_stream {
     uint64_t subscriber; /* the thread that runs its callbacks, or 0 */
     struct unc_stream *next;
 
+    struct unc_scratch scratch; /* belongs to the running task */
     struct unc_task *first, *last;
     uint64_t queued; /* tasks ever queued; a place in the stream is a value of this */
     uint64_t work_since_sync;

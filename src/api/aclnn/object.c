@@ -7,7 +7,6 @@
 #include <uncanny/uncanny.h>
 
 #include "api/result.h"
-#include "base/half.h"
 #include "base/handle.h"
 
 /* Gives the object a handle. Without an object, publishes the pending sentence. */
@@ -45,12 +44,13 @@ static struct unc_tensor *new_tensor(const int64_t *dims, const char *dims_name,
 aclTensor *aclCreateTensor(const int64_t *viewDims, uint64_t viewDimsNum, aclDataType dataType,
                            const int64_t *stride, int64_t offset, aclFormat format,
                            const int64_t *storageDims, uint64_t storageDimsNum, void *tensorData) {
-    (void)storageDims, (void)storageDimsNum;
+    (void)storageDims;
     struct unc_tensor *tensor =
         new_tensor(viewDims, "viewDims", viewDimsNum, dataType, stride, tensorData);
     if (tensor) {
         tensor->offset = offset;
         tensor->format = format;
+        tensor->flat = storageDimsNum <= 1;
     }
     return hand_out(__func__, UNC_KIND_TENSOR, tensor);
 }
@@ -181,59 +181,8 @@ unc_status unc_int_array_find(const struct unc_array **array, const aclIntArray 
     return *array ? UNC_OK : unc_handle_refuse(UNC_KIND_INT_ARRAY, handle, name);
 }
 
-unc_status unc_scalar_read(double *value, const aclScalar *handle, const char *name) {
+unc_status unc_scalar_find(struct unc_scalar *value, const aclScalar *handle, const char *name) {
     const struct unc_array *scalar = unc_handle_peek(UNC_KIND_SCALAR, handle);
-    if (!scalar) {
-        return unc_handle_refuse(UNC_KIND_SCALAR, handle, name);
-    }
-    union {
-        float f32;
-        double f64;
-        int8_t i8;
-        int16_t i16;
-        int32_t i32;
-        int64_t i64;
-        uint64_t bits; /* an unsigned value of any width, as both processors are little-endian */
-    } as = {.bits = 0};
-    size_t size = unc_dtype_size(scalar->dtype);
-    memcpy(&as, scalar->items, size < sizeof as ? size : sizeof as);
-    switch (scalar->dtype) {
-    case UNC_F16:
-        *value = unc_f16_to_f32((uint16_t)as.bits);
-        break;
-    case UNC_BF16:
-        *value = unc_bf16_to_f32((uint16_t)as.bits);
-        break;
-    case UNC_F32:
-        *value = as.f32;
-        break;
-    case UNC_F64:
-        *value = as.f64;
-        break;
-    case UNC_I8:
-        *value = as.i8;
-        break;
-    case UNC_I16:
-        *value = as.i16;
-        break;
-    case UNC_I32:
-        *value = as.i32;
-        break;
-    case UNC_I64:
-        *value = (double)as.i64;
-        break;
-    case UNC_BOOL:
-    case UNC_U8:
-    case UNC_U16:
-    case UNC_U32:
-    case UNC_U64:
-        *value = (double)as.bits;
-        break;
-    default:
-        return unc_fail(UNC_DTYPE,
-                        "%s has type %s; a real type of 16 bits or more, or an "
-                        "integer type, is required",
-                        name, unc_dtype_name(scalar->dtype));
-    }
-    return UNC_OK;
+    return scalar ? unc_scalar_load(value, scalar->dtype, scalar->items, name)
+                  : unc_handle_refuse(UNC_KIND_SCALAR, handle, name);
 }

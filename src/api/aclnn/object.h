@@ -5,6 +5,7 @@
 
 #include <aclnn/acl_meta.h>
 
+#include "base/scalar.h"
 #include "base/view.h"
 
 struct unc_tensor {
@@ -12,6 +13,7 @@ struct unc_tensor {
     int format;
     uint64_t rank;
     bool dense, borrowed;
+    bool flat; /* its storage has one dimension, so no tiles */
     int64_t offset;
     void *data;
     int64_t shape[UNC_MAX_RANK], stride[UNC_MAX_RANK];
@@ -27,6 +29,6 @@ struct unc_array {
 unc_status unc_tensor_find(struct unc_tensor **tensor, const aclTensor *handle, const char *name);
 unc_status unc_int_array_find(const struct unc_array **array, const aclIntArray *handle,
                               const char *name);
-unc_status unc_scalar_read(double *value, const aclScalar *handle, const char *name);
+unc_status unc_scalar_find(struct unc_scalar *value, const aclScalar *handle, const char *name);
 
 #endif

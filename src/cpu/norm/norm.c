@@ -47,7 +47,7 @@ static void describe(struct unc_norm_job *job, const struct unc_norm *norm, void
     job->length = unc_space_count(&norm->row);
     job->segment = segment_length(job->length, job->size);
     job->all = (struct unc_norm_run){.count = unc_space_count(&norm->rows)};
-    for (int operand = 0; operand < UNC_PRIM_OPERANDS; operand++) {
+    for (int operand = 0; operand < UNC_NORM_OPERANDS; operand++) {
         job->all.at[operand] = data[operand];
     }
 
@@ -122,7 +122,7 @@ static unc_status run_in_y(struct unc_norm norm, void *const *data) {
     unc_space_simplify(&copy.space);
     UNC_TRY(unc_cpu_map(&copy, data));
 
-    void *in_place[UNC_PRIM_OPERANDS];
+    void *in_place[UNC_NORM_OPERANDS];
     memcpy(in_place, data, sizeof in_place);
     in_place[UNC_NORM_X] = data[UNC_NORM_Y];
     struct unc_norm_job job;

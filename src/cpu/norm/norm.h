@@ -24,8 +24,8 @@ enum {
  * row to the next. */
 struct unc_norm_run {
     int64_t count;
-    char *at[UNC_PRIM_OPERANDS];
-    int64_t step[UNC_PRIM_OPERANDS];
+    char *at[UNC_NORM_OPERANDS];
+    int64_t step[UNC_NORM_OPERANDS];
 };
 
 struct unc_norm_moments {

@@ -57,7 +57,7 @@ static void remeasure(void *context, struct unc_norm_batch *batch, uint64_t mask
 }
 
 static void advance(struct unc_norm_run *run, int64_t rows) {
-    for (int operand = 0; operand < UNC_PRIM_OPERANDS; operand++) {
+    for (int operand = 0; operand < UNC_NORM_OPERANDS; operand++) {
         if (run->at[operand]) {
             run->at[operand] += rows * run->step[operand];
         }

@@ -32,7 +32,7 @@ struct Statistics {
 
 struct Job {
     Walk rows, row;
-    char *data[UNC_PRIM_OPERANDS];
+    char *data[UNC_NORM_OPERANDS];
     bool packed;
     unc_dtype type, weight_type, mean_type, rstd_type;
     double eps;
@@ -353,7 +353,7 @@ cudaError_t launch_norm(const unc_norm &norm, void *const *data, void *scratch,
                cut.piece_length,
                nullptr,
                nullptr};
-    for (int i = 0; i < UNC_PRIM_OPERANDS; i++) {
+    for (int i = 0; i < UNC_NORM_OPERANDS; i++) {
         job.data[i] = static_cast<char *>(data[i]);
     }
     job.packed = norm.row.rank == 1 && job.row.count * size % pack_bytes == 0;

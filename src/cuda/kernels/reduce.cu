@@ -1,0 +1,14 @@
+// This primitive has no GPU form.
+#include "cuda/kernels/families.h"
+
+bool supports(const unc_reduce &) {
+    return false;
+}
+
+size_t scratch_bytes(const unc_reduce &, const unc_gpu &) {
+    return 0;
+}
+
+cudaError_t enqueue(const unc_reduce &, const gpu_work &) {
+    return cudaErrorNotSupported;
+}
