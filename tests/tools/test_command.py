@@ -42,7 +42,7 @@ def test_env_outside_an_sdk_prints_nothing_to_evaluate(run, build_dir):
 @pytest.mark.parametrize("words", [["--help"], ["new", "--help"], ["cc", "--help"]])
 def test_help_lists_the_commands(sdk, words):
     listed = re.findall(r"^  ([a-z]+) ", sdk.run("uncanny", *words).stdout, re.MULTILINE)
-    assert listed == ["info", "env", "new", "cc", "check"]
+    assert listed == ["info", "env", "new", "cc", "check", "profile"]
 
 
 @pytest.mark.parametrize(

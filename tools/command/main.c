@@ -21,6 +21,8 @@ static const char usage[] =
     "             library. --launchers writes aclrtlaunch_KERNEL.h for ACLRT_LAUNCH_KERNEL\n"
     "  check [--json FILE] [--sarif FILE] [--ignore NAME|FILE]... -- PROGRAM [ARGUMENTS]\n"
     "             Run a program, and explain its races and other mistakes. Build it with -g\n"
+    "  profile -- PROGRAM [ARGUMENTS]\n"
+    "             Run a program, and show its time and bandwidth by operator and kernel\n"
     "  --version  Show the version\n"
     "  --help     Show this text\n";
 
