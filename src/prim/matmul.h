@@ -1,11 +1,42 @@
-/* The matmul primitive. The rules of prim.h hold. */
+/* The matrix product. For each item of a batch,
+ *
+ *     y[m,n] = (sum over k of x[m,k] (w[k,n] + offset[g,n]) scale[g,n]  +  bias[n]) factor[n]
+ *
+ * where g is k / group. Sums are kept in f32, and y is rounded to its type once.
+ *
+ * Where w holds integers and x is a 16-bit float, a back end may first round each run of 32
+ * elements of a row of x to integers, which moves none by more than 2^-14 of the run's largest. */
 #ifndef UNC_PRIM_MATMUL_H
 #define UNC_PRIM_MATMUL_H
 
 #include "base/space.h"
 
-struct unc_matmul {
+/* The last four may be null. Y overlaps no other. */
+enum {
+    UNC_MATMUL_Y,
+    UNC_MATMUL_X,
+    UNC_MATMUL_W,
+    UNC_MATMUL_SCALE,
+    UNC_MATMUL_OFFSET,
+    UNC_MATMUL_BIAS,
+    UNC_MATMUL_FACTOR,
+    UNC_MATMUL_OPERANDS
+};
+
+struct unc_matrix {
     unc_dtype type;
+    int64_t down, across; /* elements to the next row, and to the next column */
+};
+
+/* Every type may be f32, f16 or bf16. Also, x may be i8, w i8 or i4, and the bias i32. The strides
+ * of i4 count nibbles, the even one low in its byte; they are even, but for one of 1. */
+struct unc_matmul {
+    int64_t rows, columns; /* of y */
+    int64_t depth;         /* terms in a sum. If 0, x and w are null */
+    int64_t group;         /* at least 1 */
+    bool accumulates;      /* whether y's old value is added last */
+    struct unc_matrix y, x, w, scale, offset, bias, factor;
+    struct unc_space batch; /* simplified; of y, x and w */
 };
 
 #endif

@@ -1,6 +1,274 @@
-#include "cpu/cpu.h"
+/* The driver of the matrix product: picks a kernel by shapes and types alone, puts the rows of x in
+ * the form that it reads, and shares out tiles of y. Only x is ever copied, a pass at a time. */
+#include <stdatomic.h>
 
-unc_status unc_cpu_matmul(const struct unc_matmul *matmul, void *const *data) {
-    (void)matmul, (void)data;
-    return unc_fail(UNC_UNSUPPORTED, "the matmul primitive is not implemented");
+#include "cpu/cpu.h"
+#include "cpu/matmul/scratch.h"
+#include "cpu/matmul/tile.h"
+#include "pool/pool.h"
+
+enum {
+    PASS_BYTES = 4 << 20,    /* of prepared rows */
+    SMALL_PASS = 16 << 10,   /* as many fit on the stack */
+    STREAM_BYTES = 32 << 10, /* of w in a streamed tile: about 2 us */
+    PREPARE_BYTES = 32 << 10,
+    TILES_A_THREAD = 8,    /* so that the last to end keeps the others waiting little */
+    LEAST_TILE_ROWS = 96,  /* packing costs as much as about 4 rows */
+    LEAST_SHARED = 1 << 16 /* multiplications; fewer take less time than a fork and a join */
+};
+
+struct job {
+    const struct unc_matmul *product;
+    void *const *data;
+    const struct unc_matmul_kernels *kernels;
+    unc_tile_kernel *kernel;
+    enum unc_row_form form;
+    bool packs, vnni;
+    int64_t tile_rows, tile_columns, tiles_down, tiles_across;
+
+    /* A pass is some whole items of the batch, or some rows of one. */
+    int64_t first_item, items, first_row, rows;
+    char *prepared; /* null if x is read where it lies */
+    int64_t pitch, lines_a_chunk;
+    atomic_bool unfit; /* relaxed: read after the loop */
+
+    struct seat {
+        atomic_bool taken; /* taking it acquires what the last user released */
+        struct unc_panel panel;
+    } * seats;
+    int seat_count;
+};
+
+/* An operand's matrix in one item of the batch, from some row on. */
+static char *matrix_at(const struct job *job, int operand, const struct unc_matrix *matrix,
+                       int64_t item, int64_t row) {
+    const struct unc_space *batch = &job->product->batch;
+    int64_t at = row * matrix->down;
+    for (int axis = batch->rank - 1; item > 0; item /= batch->shape[axis--]) {
+        at += item % batch->shape[axis] * batch->stride[operand][axis];
+    }
+    return (char *)((uintptr_t)job->data[operand] + (uintptr_t)unc_matrix_bytes(matrix->type, at));
+}
+
+static void prepare_rows(void *argument, int64_t chunk) {
+    struct job *job = argument;
+    int64_t end = unc_min((chunk + 1) * job->lines_a_chunk, job->items * job->rows);
+    for (int64_t line = chunk * job->lines_a_chunk; line < end; line++) {
+        const char *row =
+            matrix_at(job, UNC_MATMUL_X, &job->product->x, job->first_item + line / job->rows,
+                      job->first_row + line % job->rows);
+        if (!job->kernels->prepare(job->product, job->form, row,
+                                   job->prepared + line * job->pitch)) {
+            atomic_store_explicit(&job->unfit, true, memory_order_relaxed);
+        }
+    }
+}
+
+/* There is one for each thread. A thread tries its last first, which its cache still holds. */
+static struct seat *take_seat(const struct job *job) {
+    static _Thread_local int last;
+    last %= job->seat_count;
+    while (atomic_exchange(&job->seats[last].taken, true)) {
+        last = (last + 1) % job->seat_count;
+    }
+    return &job->seats[last];
+}
+
+static void run_tile(void *argument, int64_t index) {
+    const struct job *job = argument;
+    const struct unc_matmul *p = job->product;
+    int64_t column = index % job->tiles_across * job->tile_columns;
+    index /= job->tiles_across;
+    int64_t row = index % job->tiles_down * job->tile_rows, item = index / job->tiles_down;
+    int64_t whole_item = job->first_item + item, whole_row = job->first_row + row;
+    struct seat *seat = job->packs ? take_seat(job) : NULL;
+    job->kernel(&(struct unc_tile){
+        .product = p,
+        .data = job->data,
+        .y = matrix_at(job, UNC_MATMUL_Y, &p->y, whole_item, whole_row),
+        .x = job->prepared ? job->prepared + (item * job->rows + row) * job->pitch
+                           : matrix_at(job, UNC_MATMUL_X, &p->x, whole_item, whole_row),
+        .w = matrix_at(job, UNC_MATMUL_W, &p->w, whole_item, 0),
+        .pitch = job->prepared ? job->pitch : p->x.down * (int64_t)sizeof(float),
+        .rows = unc_min(job->rows - row, job->tile_rows),
+        .first = column,
+        .columns = unc_min(p->columns - column, job->tile_columns),
+        .panel = seat ? &seat->panel : NULL,
+        .vnni = job->vnni});
+    if (seat) {
+        seat->taken = false;
+    }
+}
+
+static void run_tiles(struct job *job) {
+    const struct unc_matmul *p = job->product;
+    int threads = unc_pool_threads();
+    job->tile_rows = job->rows;
+    if (job->packs) {
+        job->tile_columns = UNC_PANEL_COLUMNS;
+        int64_t wanted = unc_divide_up(threads > 1 ? TILES_A_THREAD * threads : 1,
+                                       job->items * unc_divide_up(p->columns, UNC_PANEL_COLUMNS));
+        int64_t down = unc_min(wanted, unc_divide_up(job->rows, LEAST_TILE_ROWS));
+        int64_t least = unc_divide_up(job->rows, UNC_PANEL_ROWS);
+        job->tile_rows =
+            unc_round_up(unc_divide_up(job->rows, unc_max(down, least)), UNC_KERNEL_ROWS);
+    } else if (job->kernel == job->kernels->across) {
+        int64_t share =
+            unc_round_up(unc_divide_up(p->columns, unc_divide_up(threads, job->items)), 64);
+        job->tile_columns = unc_min(share, UNC_ACROSS_COLUMNS);
+    } else {
+        job->tile_columns = unc_round_up(
+            unc_divide_up(STREAM_BYTES, unc_matrix_bytes(p->w.type, p->depth)), UNC_STREAM_COLUMNS);
+    }
+    job->tiles_down = unc_divide_up(job->rows, job->tile_rows);
+    job->tiles_across = unc_divide_up(p->columns, job->tile_columns);
+    int64_t tiles = job->items * job->tiles_down * job->tiles_across;
+    if ((double)(job->items * job->rows * p->columns) * (double)p->depth >= LEAST_SHARED) {
+        unc_pool_for(tiles, run_tile, job);
+        return;
+    }
+    for (int64_t tile = 0; tile < tiles; tile++) {
+        run_tile(job, tile);
+    }
+}
+
+static void choose_kernel(struct job *job, bool may_round) {
+    const struct unc_matmul *p = job->product;
+    const struct unc_matmul_kernels *kernels = job->kernels;
+    bool few = p->rows <= UNC_STREAM_ROWS && p->depth > 0;
+    bool scaled = job->data[UNC_MATMUL_SCALE], shifted = job->data[UNC_MATMUL_OFFSET];
+    bool floats = unc_dtype_is_float(p->w.type);
+    bool integers = may_round && !floats && p->x.type != UNC_F32 && !shifted && p->w.down == 1 &&
+                    p->depth > 0 && p->depth % UNC_RUN == 0 &&
+                    (p->group % UNC_RUN == 0 || p->group >= p->depth);
+    job->form = UNC_ROW_FLOATS;
+    job->kernel = kernels->floats;
+    if (integers && few && p->depth <= UNC_STREAM_DEPTH) {
+        job->kernel = kernels->integers;
+        job->form = p->w.type == UNC_I8 ? UNC_ROW_WORDS : UNC_ROW_DIGITS;
+    } else if (integers && kernels->words) {
+        job->kernel = kernels->words;
+        job->form = UNC_ROW_WORDS;
+    } else if (floats && few && !scaled && !shifted && (p->w.down == 1 || p->w.across == 1)) {
+        job->kernel = p->w.down == 1 ? kernels->down : kernels->across;
+    }
+    job->packs = job->kernel == kernels->floats || job->kernel == kernels->words;
+}
+
+static bool has_vnni(void) {
+#if defined(__x86_64__)
+    return __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
+
+/* Goes on from the job's first item and row, until the end or a pass that is unfit for its form. */
+static unc_status run_passes(struct job *job) {
+    const struct unc_matmul *p = job->product;
+    int64_t items = unc_space_count(&p->batch), pass_items = items, pass_rows = p->rows, bytes = 0;
+    if (p->depth > 0 && (job->form != UNC_ROW_FLOATS || p->x.type != UNC_F32 || p->x.across != 1)) {
+        if (p->depth > INT64_C(1) << 48) {
+            return unc_fail(UNC_NO_MEMORY, "no memory for a row of a matrix product");
+        }
+        job->pitch = unc_row_layout(job->form, p->depth).size;
+        job->lines_a_chunk = unc_divide_up(PREPARE_BYTES, job->pitch);
+        int64_t lines = unc_round_up(unc_divide_up(PASS_BYTES, job->pitch), LEAST_TILE_ROWS);
+        pass_rows = unc_min(p->rows, lines);
+        pass_items = unc_min(items, lines / pass_rows);
+        bytes = pass_items * pass_rows * job->pitch;
+    }
+
+    _Alignas(64) char small[SMALL_PASS];
+    char *scratch = NULL;
+    job->seat_count = job->packs ? unc_pool_threads() : 0;
+    size_t seat_bytes = job->seat_count * sizeof(struct seat);
+    if (job->packs || bytes > SMALL_PASS) {
+        scratch = unc_matmul_borrow(seat_bytes + (size_t)bytes);
+        if (!scratch) {
+            return unc_fail(UNC_NO_MEMORY,
+                            "no memory for the %zu bytes that a matrix product needs",
+                            seat_bytes + (size_t)bytes);
+        }
+    }
+    job->seats = (struct seat *)scratch;
+    for (int i = 0; i < job->seat_count; i++) {
+        atomic_init(&job->seats[i].taken, false);
+    }
+    job->prepared = bytes == 0 ? NULL : scratch ? scratch + seat_bytes : small;
+
+    while (job->first_item < items) {
+        job->rows = unc_min(p->rows - job->first_row, pass_rows);
+        job->items = job->first_row ? 1 : unc_min(items - job->first_item, pass_items);
+        if (job->prepared) {
+            unc_pool_for(unc_divide_up(job->items * job->rows, job->lines_a_chunk), prepare_rows,
+                         job);
+        }
+        if (job->unfit) {
+            break;
+        }
+        run_tiles(job);
+        job->first_row += job->rows;
+        if (job->first_row == p->rows) {
+            job->first_row = 0;
+            job->first_item += job->items;
+        }
+    }
+    job->prepared = NULL;
+    if (scratch) {
+        unc_matmul_return(scratch);
+    }
+    return UNC_OK;
+}
+
+static unc_status multiply(const struct unc_matmul *product, void *const *data) {
+    struct job job = {.product = product,
+                      .data = data,
+                      .kernels = UNC_ISA_PICK(unc_cpu_isa(), unc_matmul_kernels),
+                      .vnni = has_vnni()};
+    choose_kernel(&job, true);
+    UNC_TRY(run_passes(&job));
+    if (!job.unfit) {
+        return UNC_OK;
+    }
+    job.unfit = false;
+    choose_kernel(&job, false);
+    return run_passes(&job);
+}
+
+static struct unc_matrix transposed(struct unc_matrix matrix) {
+    return (struct unc_matrix){matrix.type, matrix.across, matrix.down};
+}
+
+/* Whether to compute the transpose of y: kernels want few rows, and dense ones. */
+static bool better_transposed(const struct unc_matmul *p, void *const *data) {
+    for (int i = UNC_MATMUL_SCALE; i < UNC_MATMUL_OPERANDS; i++) {
+        if (data[i]) {
+            return false;
+        }
+    }
+    if (!unc_dtype_is_float(p->x.type) || !unc_dtype_is_float(p->w.type)) {
+        return false;
+    }
+    bool thin = unc_min(p->rows, p->columns) < UNC_STREAM_COLUMNS;
+    return thin ? p->columns < p->rows : p->y.across != 1 && p->y.down == 1;
+}
+
+unc_status unc_cpu_matmul(const struct unc_matmul *product, void *const *data) {
+    if (!better_transposed(product, data)) {
+        return multiply(product, data);
+    }
+    struct unc_matmul turned = *product;
+    turned.rows = product->columns;
+    turned.columns = product->rows;
+    turned.y = transposed(product->y);
+    turned.x = transposed(product->w);
+    turned.w = transposed(product->x);
+    for (int axis = 0; axis < product->batch.rank; axis++) {
+        turned.batch.stride[UNC_MATMUL_X][axis] = product->batch.stride[UNC_MATMUL_W][axis];
+        turned.batch.stride[UNC_MATMUL_W][axis] = product->batch.stride[UNC_MATMUL_X][axis];
+    }
+    void *swapped[UNC_MATMUL_OPERANDS] = {data[UNC_MATMUL_Y], data[UNC_MATMUL_W],
+                                          data[UNC_MATMUL_X]};
+    return multiply(&turned, swapped);
 }

@@ -1,0 +1,58 @@
+/* Products of few rows where w's rows are dense: each is added to a line of sums, in order. */
+#include "cpu/matmul/isa/kernels.h"
+
+enum { TERMS = 4 };
+
+VEC_INLINE void add_rows(unc_dtype type, int terms, const char *w, int64_t pitch, const float *x,
+                         int64_t columns, float *sums) {
+    int64_t i = 0;
+    for (; i + VEC_LANES <= columns; i += VEC_LANES, w += VEC_LANES * vec_size_of(type)) {
+        vf32 sum = load_floats(sums + i);
+        VEC_UNROLL
+        for (int k = 0; k < terms; k++) {
+            vec_prefetch(w + k * pitch, 2 * TERMS * pitch);
+            sum = vec_fma(vec_load(type, w + k * pitch), vec_splat(x[k]), sum);
+        }
+        store_floats(sums + i, sum);
+    }
+    for (int k = 0; i < columns && k < terms; k++) {
+        vf32 part = vec_load_part(type, w + k * pitch, (int)(columns - i));
+        store_floats(sums + i, vec_fma(part, vec_splat(x[k]), load_floats(sums + i)));
+    }
+}
+
+VEC_INLINE void across(unc_dtype type, const struct unc_tile *tile) {
+    const int64_t depth = tile->product->depth, pitch = tile->product->w.down * vec_size_of(type);
+    const char *w = tile->w + tile->first * vec_size_of(type);
+    _Alignas(64) float sums[UNC_STREAM_ROWS][UNC_ACROSS_COLUMNS];
+    for (int64_t row = 0; row < tile->rows; row++) {
+        memset(sums[row], 0, (size_t)unc_round_up(tile->columns, VEC_LANES) * sizeof(float));
+    }
+    for (int64_t k = 0, terms; k < depth; k += terms) {
+        terms = depth - k < TERMS ? 1 : TERMS;
+        for (int64_t row = 0; row < tile->rows; row++) {
+            const float *x = (const float *)(tile->x + row * tile->pitch) + k;
+            if (terms == TERMS) {
+                add_rows(type, TERMS, w + k * pitch, pitch, x, tile->columns, sums[row]);
+            } else {
+                add_rows(type, 1, w + k * pitch, pitch, x, tile->columns, sums[row]);
+            }
+        }
+    }
+    for (int64_t row = 0; row < tile->rows; row++) {
+        for (int64_t i = 0; i < tile->columns; i += UNC_PANEL_COLUMNS) {
+            write_sums(tile, row, 1, i, unc_min(tile->columns - i, UNC_PANEL_COLUMNS),
+                       sums[row] + i);
+        }
+    }
+}
+
+void stream_across(const struct unc_tile *tile) {
+    if (tile->product->w.type == UNC_F32) {
+        across(UNC_F32, tile);
+    } else if (tile->product->w.type == UNC_F16) {
+        across(UNC_F16, tile);
+    } else {
+        across(UNC_BF16, tile);
+    }
+}

@@ -1,0 +1,150 @@
+/* The vector operations that only matrix kernels need. Integer sums are exact. `vnni` should be a
+ * constant where these are inlined; its instructions are written as assembly, so that one file can
+ * hold kernels with and without them. */
+#ifndef UNC_CPU_MATMUL_ISA_DOT_H
+#define UNC_CPU_MATMUL_ISA_DOT_H
+
+#include "cpu/matmul/isa/kernels.h"
+
+typedef int8_t vi8 __attribute__((vector_size(VEC_BYTES)));
+typedef int16_t vi16 __attribute__((vector_size(VEC_BYTES)));
+typedef uint16_t vu16x2 __attribute__((vector_size(VEC_BYTES)));
+
+#if defined(UNC_BUILD_AVX512)
+#define HAS_VNNI(tile) ((tile)->vnni)
+#else
+#define HAS_VNNI(tile) false
+#endif
+
+VEC_INLINE vi32 load_ints(const void *from) {
+    vi32 x;
+    memcpy(&x, from, sizeof x);
+    return x;
+}
+
+/* Field `index` of each lane, counted from the lowest, as a signed number. */
+VEC_INLINE vi32 signed_field(vi32 x, int bits, int index) {
+    return (vi32)((vu32)x << (32 - bits * (index + 1))) >> (32 - bits);
+}
+
+/* Half a vector of signed bytes, as 16-bit integers. */
+VEC_INLINE vi32 load_bytes_as_words(const void *from) {
+#if defined(UNC_BUILD_AVX512)
+    return (vi32)_mm512_cvtepi8_epi16(_mm256_loadu_si256(from));
+#elif defined(UNC_BUILD_AVX2)
+    return (vi32)_mm256_cvtepi8_epi16(_mm_loadu_si128(from));
+#elif defined(UNC_BUILD_NEON)
+    return (vi32)vmovl_s8(vld1_s8(from));
+#else
+    int8_t bytes __attribute__((vector_size(VEC_BYTES / 2)));
+    memcpy(&bytes, from, sizeof bytes);
+    return (vi32) __builtin_convertvector(bytes, vi16);
+#endif
+}
+
+/* The two products of each lane's signed 16-bit halves, added. */
+VEC_INLINE vi32 dot_words(vi32 a, vi32 b) {
+#if defined(UNC_BUILD_AVX512)
+    return (vi32)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined(UNC_BUILD_AVX2)
+    return (vi32)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(UNC_BUILD_NEON)
+    int16x8_t left = (int16x8_t)a, right = (int16x8_t)b;
+    return vpaddq_s32(vmull_s16(vget_low_s16(left), vget_low_s16(right)),
+                      vmull_high_s16(left, right));
+#else
+    return signed_field(a, 16, 0) * signed_field(b, 16, 0) + (a >> 16) * (b >> 16);
+#endif
+}
+
+VEC_INLINE vi32 add_dot_words(bool vnni, vi32 sum, vi32 a, vi32 b) {
+#if defined(UNC_BUILD_AVX512)
+    if (vnni) {
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+        return sum;
+    }
+#endif
+    (void)vnni;
+    sum += dot_words(a, b);
+#if PACKS_WORDS
+    __asm__("" : "+v"(sum)); /* or GCC regroups a run's additions, and spills the products */
+#endif
+    return sum;
+}
+
+/* The two products in each 16 bits, added: of bytes from 0 to 15 with signed bytes. */
+VEC_INLINE vi16 dot_bytes(vi32 small, vi32 other) {
+#if defined(UNC_BUILD_AVX512)
+    return (vi16)_mm512_maddubs_epi16((__m512i)small, (__m512i)other);
+#elif defined(UNC_BUILD_AVX2)
+    return (vi16)_mm256_maddubs_epi16((__m256i)small, (__m256i)other);
+#elif defined(UNC_BUILD_NEON)
+    int8x16_t left = (int8x16_t)small, right = (int8x16_t)other;
+    return vpaddq_s16(vmull_s8(vget_low_s8(left), vget_low_s8(right)), vmull_high_s8(left, right));
+#else
+    return ((vi16)small & 15) * ((vi16)((vu16x2)other << 8) >> 8) +
+           ((vi16)small >> 8) * ((vi16)other >> 8);
+#endif
+}
+
+/* For each lane of eight signed nibbles, the sum of (nibble + 8) times its word of x. `digits` are
+ * those words' bytes: high for the even nibbles, high for the odd, low for the even, low for the
+ * odd. */
+VEC_INLINE vi32 dot_nibbles(bool vnni, vi32 nibbles, const vi32 *digits) {
+    vi32 even = (nibbles & 0x0f0f0f0f) ^ 0x08080808;
+    vi32 odd = ((vi32)((vu32)nibbles >> 4) & 0x0f0f0f0f) ^ 0x08080808;
+#if defined(UNC_BUILD_AVX512)
+    if (vnni) {
+        vi32 sum = {0};
+        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(even), "v"(digits[0]));
+        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(odd), "v"(digits[1]));
+        sum = (vi32)((vu32)sum << 8);
+        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(even), "v"(digits[2]));
+        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(odd), "v"(digits[3]));
+        return sum;
+    }
+#endif
+    (void)vnni;
+    vi16 high = dot_bytes(even, digits[0]) + dot_bytes(odd, digits[1]);
+    vi16 low = dot_bytes(even, digits[2]) + dot_bytes(odd, digits[3]);
+    return dot_words((vi32)high, (vi32)((vi16){0} + 256)) +
+           dot_words((vi32)low, (vi32)((vi16){0} + 1));
+}
+
+/* VEC_LANES / 4 floats, each in four lanes. It may read four. */
+VEC_INLINE vf32 load_fourfold(const float *from) {
+#if defined(UNC_BUILD_AVX512)
+    return _mm512_permutevar_ps(_mm512_broadcast_f32x4(_mm_loadu_ps(from)),
+                                (__m512i)(vi32){0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3});
+#elif defined(UNC_BUILD_AVX2)
+    return _mm256_blend_ps(vec_splat(from[0]), vec_splat(from[1]), 0xf0);
+#else
+    vf32 x;
+    for (int lane = 0; lane < VEC_LANES; lane++) {
+        x[lane] = from[lane / 4];
+    }
+    return x;
+#endif
+}
+
+/* The sums of the lanes of four vectors. Each is added in the same order. */
+VEC_INLINE vec_quad sum_four(const vf32 *x) {
+#if defined(UNC_BUILD_AVX512)
+    vf32 a = _mm512_unpacklo_ps(x[0], x[1]) + _mm512_unpackhi_ps(x[0], x[1]);
+    vf32 b = _mm512_unpacklo_ps(x[2], x[3]) + _mm512_unpackhi_ps(x[2], x[3]);
+    vf32 all = _mm512_shuffle_ps(a, b, 0x44) + _mm512_shuffle_ps(a, b, 0xee);
+    __m256 half = _mm512_castps512_ps256(all) + _mm512_extractf32x8_ps(all, 1);
+    return _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
+#elif defined(UNC_BUILD_AVX2)
+    vf32 a = _mm256_unpacklo_ps(x[0], x[1]) + _mm256_unpackhi_ps(x[0], x[1]);
+    vf32 b = _mm256_unpacklo_ps(x[2], x[3]) + _mm256_unpackhi_ps(x[2], x[3]);
+    vf32 all = _mm256_shuffle_ps(a, b, 0x44) + _mm256_shuffle_ps(a, b, 0xee);
+    return _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
+#elif defined(UNC_BUILD_NEON)
+    return vpaddq_f32(vpaddq_f32(x[0], x[1]), vpaddq_f32(x[2], x[3]));
+#else
+    return (vec_quad){vec_sum(x[0]), vec_sum(x[1]), vec_sum(x[2]), vec_sum(x[3])};
+#endif
+}
+
+#endif

@@ -1,0 +1,130 @@
+/* The edges of a product: lines of any type and stride in, and finished sums out. */
+#include "cpu/matmul/isa/kernels.h"
+
+/* `count` elements from 1 to VEC_LANES, one at a time. */
+static vf32 gather(unc_dtype type, const void *base, int64_t first, int64_t step, int count) {
+    if (type == UNC_F16 || type == UNC_BF16) {
+        vu16 bits = {0};
+        for (int lane = 0; lane < count; lane++) {
+            bits[lane] = ((const uint16_t *)base)[first + lane * step];
+        }
+        return vec_widen(type, bits);
+    }
+    vi32 bits = {0};
+    for (int lane = 0; lane < count; lane++) {
+        int64_t at = first + lane * step;
+        if (type == UNC_I4) {
+            bits[lane] = (((((const uint8_t *)base)[at >> 1] >> (at & 1) * 4) & 15) ^ 8) - 8;
+        } else if (type == UNC_I8) {
+            bits[lane] = (((const uint8_t *)base)[at] ^ 128) - 128;
+        } else {
+            bits[lane] = ((const int32_t *)base)[at];
+        }
+    }
+    return type == UNC_F32 ? (vf32)bits : vec_from_int(bits);
+}
+
+VEC_INLINE void read_dense(unc_dtype type, const char *from, int64_t count, float *to) {
+    int64_t i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        store_floats(to + i, vec_load(type, from + i * vec_size_of(type)));
+    }
+    if (i < count) {
+        store_floats(to + i, vec_load_part(type, from + i * vec_size_of(type), (int)(count - i)));
+    }
+}
+
+void read_line(unc_dtype type, const void *base, int64_t first, int64_t step, int64_t count,
+               float *to) {
+    if (step == 1 && unc_dtype_is_float(type)) {
+        const char *from = (const char *)base + first * vec_size_of(type);
+        if (type == UNC_F32) {
+            read_dense(UNC_F32, from, count, to);
+        } else if (type == UNC_F16) {
+            read_dense(UNC_F16, from, count, to);
+        } else {
+            read_dense(UNC_BF16, from, count, to);
+        }
+        return;
+    }
+    int64_t done = 0;
+    if (step == 1 && type == UNC_I8) {
+        const int8_t *restrict from = (const int8_t *)base + first;
+        for (done = 0; done < (count & -VEC_LANES); done++) {
+            to[done] = from[done];
+        }
+    } else if (step == 1 && type == UNC_I4 && first % 2 == 0) {
+        const uint8_t *restrict from = (const uint8_t *)base + first / 2;
+        done = count & -VEC_LANES;
+        for (int64_t pair = 0; pair < done / 2; pair++) {
+            to[2 * pair] = (float)(((from[pair] & 15) ^ 8) - 8);
+            to[2 * pair + 1] = (float)(((from[pair] >> 4) ^ 8) - 8);
+        }
+    }
+    for (; done < count; done += VEC_LANES) {
+        int lanes = (int)unc_min(count - done, VEC_LANES);
+        store_floats(to + done, gather(type, base, first + done * step, step, lanes));
+    }
+}
+
+VEC_INLINE void write_dense(unc_dtype type, char *to, int64_t count, const float *from) {
+    int64_t i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        vec_store(type, to + i * vec_size_of(type), load_floats(from + i));
+    }
+    if (i < count) {
+        vec_store_part(type, to + i * vec_size_of(type), load_floats(from + i), (int)(count - i));
+    }
+}
+
+VEC_INLINE void write_line(unc_dtype type, char *to, int64_t step, int64_t count,
+                           const float *from) {
+    if (step != 1 && type == UNC_F32) {
+        for (int64_t i = 0; i < count; i++) {
+            ((float *)to)[i * step] = from[i];
+        }
+    } else if (step != 1) {
+        for (int64_t i = 0; i < count; i += VEC_LANES) {
+            vu16 bits = vec_narrow(type, load_floats(from + i));
+            for (int lane = 0; lane < unc_min(count - i, VEC_LANES); lane++) {
+                ((uint16_t *)to)[(i + lane) * step] = bits[lane];
+            }
+        }
+    } else if (type == UNC_F32) {
+        write_dense(UNC_F32, to, count, from);
+    } else if (type == UNC_F16) {
+        write_dense(UNC_F16, to, count, from);
+    } else {
+        write_dense(UNC_BF16, to, count, from);
+    }
+}
+
+void write_sums(const struct unc_tile *tile, int64_t row, int64_t rows, int64_t column,
+                int64_t columns, const float *sums) {
+    const struct unc_matmul *p = tile->product;
+    const void *bias = tile->data[UNC_MATMUL_BIAS], *factor = tile->data[UNC_MATMUL_FACTOR];
+    _Alignas(64) float biases[UNC_PANEL_COLUMNS], factors[UNC_PANEL_COLUMNS];
+    _Alignas(64) float line[UNC_PANEL_COLUMNS];
+    column += tile->first;
+    if (bias) {
+        read_line(p->bias.type, bias, column * p->bias.across, p->bias.across, columns, biases);
+    }
+    if (factor) {
+        read_line(p->factor.type, factor, column * p->factor.across, p->factor.across, columns,
+                  factors);
+    }
+    bool plain = !bias && !factor && !p->accumulates;
+    for (int64_t end = row + rows; row < end; row++, sums += UNC_PANEL_COLUMNS) {
+        char *y = tile->y + (row * p->y.down + column * p->y.across) * vec_size_of(p->y.type);
+        if (p->accumulates) {
+            read_line(p->y.type, y, 0, p->y.across, columns, line);
+        }
+        for (int64_t i = 0; !plain && i < columns; i += VEC_LANES) {
+            vf32 sum = load_floats(sums + i);
+            sum = bias ? sum + load_floats(biases + i) : sum;
+            sum = factor ? sum * load_floats(factors + i) : sum;
+            store_floats(line + i, p->accumulates ? sum + load_floats(line + i) : sum);
+        }
+        write_line(p->y.type, y, p->y.across, columns, plain ? sums : line);
+    }
+}

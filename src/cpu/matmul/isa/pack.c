@@ -1,0 +1,144 @@
+/* Blocks of w, copied into a panel in the order that the kernel reads them. A strip is `depth`
+ * lines of STRIP floats, or half as many of pairs. Columns past a tile's last hold anything. */
+#include "cpu/matmul/isa/dot.h"
+
+enum { QUAD_BYTES = 16, LINE = 64 };
+
+VEC_INLINE float *strip_at(struct unc_panel *panel, int64_t lines, int64_t column) {
+    return panel->weights + column / STRIP * lines * STRIP + column % STRIP;
+}
+
+VEC_INLINE vf32 field_as_float(unc_dtype type, vf32 word, int index) {
+    vu32 bits = (vu32)word;
+    return type == UNC_F32    ? word
+           : type == UNC_BF16 ? (vf32)(index ? bits & 0xffff0000U : bits << 16)
+           : type == UNC_F16
+               ? vec_from_f16(vec_truncate(index ? bits >> 16 : bits & 0xffff))
+               : vec_from_int(signed_field((vi32)word, type == UNC_I8 ? 8 : 4, index));
+}
+
+VEC_INLINE vf32 fields_as_pair(int bits, vf32 word, int index) {
+    return (vf32)(((vu32)signed_field((vi32)word, bits, 2 * index) & 0xffff) |
+                  ((vu32)signed_field((vi32)word, bits, 2 * index + 1) << 16));
+}
+
+/* Transposes dense columns, 16 bytes of each at a time. Gives the rows of w done. */
+VEC_INLINE int64_t turn(unc_dtype type, bool pairs, const struct unc_tile *tile, int64_t start,
+                        int64_t depth) {
+    const int bits = (int)unc_matrix_bytes(type, 8), lines = 32 / bits / (pairs ? 2 : 1);
+    const int64_t pitch = unc_matrix_bytes(type, tile->product->w.across);
+    const int64_t bytes = unc_matrix_bytes(type, depth) & -QUAD_BYTES;
+    for (int64_t column = 0; column < tile->columns; column += VEC_LANES) {
+        const char *from = tile->w + (tile->first + column) * pitch + unc_matrix_bytes(type, start);
+        float *to = strip_at(tile->panel, pairs ? depth / 2 : depth, column);
+        uint32_t lane[VEC_LANES];
+        for (int i = 0; i < VEC_LANES; i++) {
+            lane[i] = (uint32_t)unc_min(i, tile->columns - column - 1);
+        }
+        for (int64_t byte = 0; byte < bytes; byte += QUAD_BYTES) {
+            /* The next columns: a line of each in every four turns. */
+            int64_t next = VEC_LANES + byte % LINE / QUAD_BYTES * (VEC_LANES / 4);
+            VEC_UNROLL
+            for (int i = 0; i < VEC_LANES / 4; i++) {
+                vec_prefetch(from + byte, (next + i) * pitch);
+            }
+            struct vec_quads quads = vec_load_quads(from + byte, lane, pitch);
+            VEC_UNROLL
+            for (int word = 0; word < 4; word++) {
+                VEC_UNROLL
+                for (int i = 0; i < lines; i++, to += STRIP) {
+                    store_floats(to, pairs ? fields_as_pair(bits, quads.word[word], i)
+                                           : field_as_float(type, quads.word[word], i));
+                }
+            }
+        }
+    }
+    return bytes * 8 / bits;
+}
+
+static int64_t turn_floats(const struct unc_tile *tile, int64_t start, int64_t depth) {
+    unc_dtype type = tile->product->w.type;
+    return type == UNC_F32    ? turn(UNC_F32, false, tile, start, depth)
+           : type == UNC_F16  ? turn(UNC_F16, false, tile, start, depth)
+           : type == UNC_BF16 ? turn(UNC_BF16, false, tile, start, depth)
+           : type == UNC_I8   ? turn(UNC_I8, false, tile, start, depth)
+                              : turn(UNC_I4, false, tile, start, depth);
+}
+
+/* A group's scales or offsets for the tile's columns; `absent` if there are none. */
+static void read_group(const struct unc_tile *tile, const struct unc_matrix *matrix,
+                       const void *base, int64_t group, float absent, float *to) {
+    if (base) {
+        read_line(matrix->type, base, group * matrix->down + tile->first * matrix->across,
+                  matrix->across, tile->columns, to);
+    }
+    for (int i = 0; !base && i < UNC_PANEL_COLUMNS; i++) {
+        to[i] = absent;
+    }
+}
+
+static void apply_scales(const struct unc_tile *tile, int64_t start, int64_t depth) {
+    const struct unc_matmul *p = tile->product;
+    _Alignas(64) float scales[UNC_PANEL_COLUMNS], offsets[UNC_PANEL_COLUMNS];
+    for (int64_t k = 0, count; k < depth; k += count) {
+        int64_t group = (start + k) / p->group;
+        count = unc_min(depth - k, p->group - (start + k) % p->group);
+        read_group(tile, &p->scale, tile->data[UNC_MATMUL_SCALE], group, 1, scales);
+        read_group(tile, &p->offset, tile->data[UNC_MATMUL_OFFSET], group, 0, offsets);
+        for (int64_t column = 0; column < tile->columns; column += VEC_LANES) {
+            vf32 scale = load_floats(scales + column), offset = load_floats(offsets + column);
+            float *at = strip_at(tile->panel, depth, column) + k * STRIP;
+            for (int64_t i = 0; i < count; i++, at += STRIP) {
+                store_floats(at, (load_floats(at) + offset) * scale);
+            }
+        }
+    }
+}
+
+/* Zeros in the last strip's spare vectors, where leftover subnormals would slow the kernel. */
+static void clear_spare(const struct unc_tile *tile, int64_t lines) {
+    for (int64_t column = unc_round_up(tile->columns, VEC_LANES); column % STRIP;
+         column += VEC_LANES) {
+        for (int64_t k = 0; k < lines; k++) {
+            store_floats(strip_at(tile->panel, lines, column) + k * STRIP, (vf32){0});
+        }
+    }
+}
+
+void pack_floats(const struct unc_tile *tile, int64_t start, int64_t depth) {
+    enum { ROWS_AHEAD = 8 };
+    const struct unc_matrix *w = &tile->product->w;
+    const int64_t line_bytes = w->across == 1 ? unc_matrix_bytes(w->type, tile->columns) : 0;
+    for (int64_t k = w->down == 1 ? turn_floats(tile, start, depth) : 0; k < depth; k++) {
+        int64_t first = (start + k) * w->down + tile->first * w->across;
+        for (int64_t byte = 0; byte < line_bytes; byte += LINE) {
+            vec_prefetch(tile->w, unc_matrix_bytes(w->type, first + ROWS_AHEAD * w->down) + byte);
+        }
+        for (int64_t column = 0; column < tile->columns; column += STRIP) {
+            read_line(w->type, tile->w, first + column * w->across, w->across,
+                      unc_min(tile->columns - column, STRIP),
+                      strip_at(tile->panel, depth, column) + k * STRIP);
+        }
+    }
+    clear_spare(tile, depth);
+    if (tile->data[UNC_MATMUL_SCALE] || tile->data[UNC_MATMUL_OFFSET]) {
+        apply_scales(tile, start, depth);
+    }
+}
+
+#if PACKS_WORDS
+void pack_words(const struct unc_tile *tile, int64_t start, int64_t depth) {
+    const struct unc_matmul *p = tile->product;
+    if (p->w.type == UNC_I8) {
+        turn(UNC_I8, true, tile, start, depth);
+    } else {
+        turn(UNC_I4, true, tile, start, depth);
+    }
+    for (int64_t run = 0; run < depth / UNC_RUN; run++) {
+        float *scales = tile->panel->scales[run];
+        memset(scales, 0, sizeof tile->panel->scales[run]);
+        read_group(tile, &p->scale, tile->data[UNC_MATMUL_SCALE],
+                   (start + run * UNC_RUN) / p->group, 1, scales);
+    }
+}
+#endif

@@ -1,0 +1,97 @@
+/* What the driver of the matrix product and its kernels share. A product is cut into tiles of y,
+ * never along its sums, and an element's bits do not depend on which tile it falls in. */
+#ifndef UNC_CPU_MATMUL_TILE_H
+#define UNC_CPU_MATMUL_TILE_H
+
+#include "base/arithmetic.h"
+#include "base/isa.h"
+#include "prim/matmul.h"
+
+/* The form in which kernels read the rows of x. */
+enum unc_row_form {
+    UNC_ROW_FLOATS,
+    UNC_ROW_WORDS, /* 16-bit integers, with a power of two for each run */
+    UNC_ROW_DIGITS /* those, and also their bytes in the order of 4-bit weights */
+};
+
+enum {
+    UNC_RUN = 32,              /* elements of x that share a power of two */
+    UNC_STREAM_ROWS = 4,       /* the most that are streamed */
+    UNC_STREAM_COLUMNS = 16,   /* a streamed tile's width is best a multiple of this */
+    UNC_STREAM_DEPTH = 65536,  /* the longest sum that is streamed as integers */
+    UNC_ACROSS_COLUMNS = 1024, /* the widest tile that is streamed along w's rows */
+    UNC_KERNEL_ROWS = 6,       /* a packed tile's height is best a multiple of this */
+    UNC_PANEL_ROWS = 516,      /* the largest packed tile */
+    UNC_PANEL_COLUMNS = 64,
+    UNC_PANEL_DEPTH = 768 /* 192 KiB of floats, which any second-level cache holds */
+};
+
+/* Bytes from the start of a row of integers to its parts. The words come first. All are padded with
+ * zeros, so that whole vectors can be read. */
+struct unc_row_layout {
+    int64_t padded; /* elements */
+    int64_t powers; /* a float for each run */
+    int64_t digits; /* for each vector of weights: see isa/rows.c */
+    int64_t size;
+};
+
+enum { UNC_DIGIT_VECTORS = 5 };
+
+static inline struct unc_row_layout unc_row_layout(enum unc_row_form form, int64_t depth) {
+    struct unc_row_layout layout = {.padded = unc_round_up(depth, 128)};
+    layout.powers = 2 * layout.padded;
+    layout.digits = layout.powers + unc_round_up(4 * layout.padded / UNC_RUN, 64);
+    layout.size = form == UNC_ROW_FLOATS  ? unc_round_up(4 * depth, 64)
+                  : form == UNC_ROW_WORDS ? layout.digits
+                                          : layout.digits + UNC_DIGIT_VECTORS * layout.padded / 2;
+    return layout;
+}
+
+/* Bytes in an even number of elements, or in any number that are whole bytes. */
+static inline int64_t unc_matrix_bytes(unc_dtype type, int64_t elements) {
+    return type == UNC_I4                       ? elements / 2
+           : type == UNC_I8                     ? elements
+           : type == UNC_F32 || type == UNC_I32 ? 4 * elements
+                                                : 2 * elements;
+}
+
+/* One thread's room for a packed tile. */
+struct unc_panel {
+    _Alignas(64) float weights[UNC_PANEL_DEPTH * UNC_PANEL_COLUMNS];
+    float scales[UNC_PANEL_DEPTH / UNC_RUN][UNC_PANEL_COLUMNS];
+    float sums[UNC_PANEL_ROWS][UNC_PANEL_COLUMNS];
+};
+
+struct unc_tile {
+    const struct unc_matmul *product;
+    void *const *data; /* for the operands that a batch shares */
+    char *y;           /* column 0 of the tile's first row */
+    const char *x;     /* that row, in its form */
+    const char *w;     /* element 0 of the item's matrix */
+    int64_t pitch;     /* bytes between rows of x */
+    int64_t rows, first, columns;
+    struct unc_panel *panel;
+    bool vnni; /* whether the processor has AVX-512 VNNI */
+};
+
+typedef void unc_tile_kernel(const struct unc_tile *tile);
+
+struct unc_matmul_kernels {
+    /* Puts a row of x in a form. False if integers cannot hold it: it has an infinity, a NaN, or a
+     * run of an extreme size. */
+    bool (*prepare)(const struct unc_matmul *product, enum unc_row_form form, const void *row,
+                    char *to);
+
+    /* For few rows; w is read where it lies. `down` takes floats with dense columns, and `across`
+     * floats with dense rows, neither with a scale. `integers` takes whole runs in dense columns,
+     * with no offset, and digits if they are 4-bit. */
+    unc_tile_kernel *down, *across, *integers;
+
+    /* For many rows; blocks of w are packed into the panel. `floats` takes any product. `words`
+     * takes what `integers` does, and is null where it would be no faster than `floats`. */
+    unc_tile_kernel *floats, *words;
+};
+
+UNC_ISA_DECLARE(struct unc_matmul_kernels, unc_matmul_kernels);
+
+#endif

@@ -1,0 +1,31 @@
+/* Matrix products. Every tensor may have any strides, and no output may overlap an input. */
+#ifndef UNC_OPS_MATMUL_H
+#define UNC_OPS_MATMUL_H
+
+#include "ops/ref.h"
+
+/* out = a b, as NumPy's matmul: leading axes broadcast, and either input may be a vector. Each of
+ * the three may have any float type. Sums are kept in f32. */
+unc_status unc_op_matmul(struct unc_plan *plan, const struct unc_ref *out, const struct unc_ref *a,
+                         const struct unc_ref *b);
+
+/* Each ref may be null or absent. "For each column" is a shape of [N], [1,N], [1] or [1,1]. */
+struct unc_linear {
+    /* Floats, which turn w into (w + offset) scale. They are for each column if `group` is 0, and
+     * otherwise have a row for each `group` rows of w. */
+    const struct unc_ref *scale, *offset;
+    int64_t group;
+    const struct unc_ref *bias;   /* for each column; a float or i32 */
+    const struct unc_ref *factor; /* for each column; a float */
+    bool accumulates;             /* adds to what `out` holds, whose slot is then UNC_UPDATE */
+};
+
+/* out = (x w + bias) factor, with shapes as for unc_op_matmul. x may also be i8, and w i8 or i4. */
+unc_status unc_op_linear(struct unc_plan *plan, const struct unc_ref *out, const struct unc_ref *x,
+                         const struct unc_ref *w, const struct unc_linear *linear);
+
+/* Checks aclnn's cubeMathType, and marks the inputs that it makes a chip round to f16. */
+unc_status unc_apply_cube_math(struct unc_plan *plan, int cube, const struct unc_ref *a,
+                               const struct unc_ref *b);
+
+#endif
