@@ -3,6 +3,7 @@
 #define UNCANNY_ACL_ACL_H
 
 #include "acl_base.h"
+#include "acl_mdl.h"
 #include "acl_rt.h"
 
 /* `configPath` may be null or empty. A named file must be readable; its settings are ignored. */

@@ -56,6 +56,23 @@ typedef struct aclrtMemcpyBatchAttr {
     uint8_t rsv[16];
 } aclrtMemcpyBatchAttr;
 
+typedef void *aclrtDrvMemHandle;
+typedef enum aclrtMemHandleType { ACL_MEM_HANDLE_TYPE_NONE } aclrtMemHandleType;
+typedef enum aclrtMemAllocationType { ACL_MEM_ALLOCATION_TYPE_PINNED } aclrtMemAllocationType;
+
+typedef enum aclrtMemGranularityOptions {
+    ACL_RT_MEM_ALLOC_GRANULARITY_MINIMUM,
+    ACL_RT_MEM_ALLOC_GRANULARITY_RECOMMENDED
+} aclrtMemGranularityOptions;
+
+typedef struct aclrtPhysicalMemProp {
+    aclrtMemHandleType handleType;
+    aclrtMemAllocationType allocationType;
+    aclrtMemAttr memAttr;
+    aclrtMemLocation location;
+    uint64_t reserve;
+} aclrtPhysicalMemProp;
+
 typedef enum aclrtDevAttr {
     ACL_DEV_ATTR_AICORE_CORE_NUM = 101,
     ACL_DEV_ATTR_CUBE_CORE_NUM = 102,
@@ -103,6 +120,21 @@ UNCANNY_API aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMall
 UNCANNY_API aclError aclrtFree(void *devPtr);
 UNCANNY_API aclError aclrtMallocHost(void **hostPtr, size_t size);
 UNCANNY_API aclError aclrtFreeHost(void *hostPtr);
+
+/* Virtual memory, on the CPU back end. Sizes are rounded up to 2 MiB. A tensor may span mappings
+ * that touch. Unmapping waits for queued work. */
+UNCANNY_API aclError aclrtMemGetAllocationGranularity(aclrtPhysicalMemProp *prop,
+                                                      aclrtMemGranularityOptions option,
+                                                      size_t *granularity);
+UNCANNY_API aclError aclrtReserveMemAddress(void **virPtr, size_t size, size_t alignment,
+                                            void *expectPtr, uint64_t flags);
+UNCANNY_API aclError aclrtReleaseMemAddress(void *virPtr);
+UNCANNY_API aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size,
+                                         const aclrtPhysicalMemProp *prop, uint64_t flags);
+UNCANNY_API aclError aclrtFreePhysical(aclrtDrvMemHandle handle);
+UNCANNY_API aclError aclrtMapMem(void *virPtr, size_t size, size_t offset, aclrtDrvMemHandle handle,
+                                 uint64_t flags);
+UNCANNY_API aclError aclrtUnmapMem(void *virPtr);
 
 /* Copies and fills. The blocking forms do not wait for queued work. A queued copy that touches
  * host memory not from aclrtMallocHost returns only when it is done. */

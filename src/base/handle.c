@@ -23,12 +23,19 @@ static uint32_t slots_used;
 static uint32_t first_free;
 
 static const char *const kind_names[UNC_KIND_COUNT] = {
-    [UNC_KIND_CONTEXT] = "aclrtContext",      [UNC_KIND_STREAM] = "aclrtStream",
-    [UNC_KIND_EVENT] = "aclrtEvent",          [UNC_KIND_TENSOR] = "aclTensor",
-    [UNC_KIND_SCALAR] = "aclScalar",          [UNC_KIND_INT_ARRAY] = "aclIntArray",
-    [UNC_KIND_FLOAT_ARRAY] = "aclFloatArray", [UNC_KIND_BOOL_ARRAY] = "aclBoolArray",
-    [UNC_KIND_TENSOR_LIST] = "aclTensorList", [UNC_KIND_SCALAR_LIST] = "aclScalarList",
+    [UNC_KIND_CONTEXT] = "aclrtContext",
+    [UNC_KIND_STREAM] = "aclrtStream",
+    [UNC_KIND_EVENT] = "aclrtEvent",
+    [UNC_KIND_TENSOR] = "aclTensor",
+    [UNC_KIND_SCALAR] = "aclScalar",
+    [UNC_KIND_INT_ARRAY] = "aclIntArray",
+    [UNC_KIND_FLOAT_ARRAY] = "aclFloatArray",
+    [UNC_KIND_BOOL_ARRAY] = "aclBoolArray",
+    [UNC_KIND_TENSOR_LIST] = "aclTensorList",
+    [UNC_KIND_SCALAR_LIST] = "aclScalarList",
     [UNC_KIND_EXECUTOR] = "aclOpExecutor",
+    [UNC_KIND_PHYSICAL] = "aclrtDrvMemHandle",
+    [UNC_KIND_GRAPH] = "aclmdlRI",
 };
 
 static void take_lock(void) {

@@ -1,7 +1,9 @@
 #include "runtime/copy.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "runtime/capture.h"
 #include "runtime/memory.h"
 #include "runtime/plugin.h"
 #include "runtime/runtime.h"
@@ -9,6 +11,13 @@
 
 struct transfers {
     struct unc_task task;
+    size_t count;
+    struct unc_transfer each[];
+};
+
+struct captured_transfers {
+    struct unc_captured work;
+    const void *site;
     size_t count;
     struct unc_transfer each[];
 };
@@ -158,15 +167,48 @@ static unc_status issue_transfers(struct unc_task *task, struct unc_stream *stre
     return UNC_OK;
 }
 
-static struct transfers *new_transfers(struct unc_stream *stream, size_t count, const void *site) {
-    struct transfers *transfers =
-        unc_task_new(stream, sizeof *transfers + count * sizeof *transfers->each);
-    if (transfers && unc_settings.cuda) {
-        *transfers = (struct transfers){{.issue = issue_transfers, .site = site}, count};
-    } else if (transfers) {
-        *transfers = (struct transfers){{.run = run_transfers, .site = site}, count};
+static unc_status queue(const struct unc_transfer *each, size_t count, struct unc_stream *stream,
+                        const void *site) {
+    struct transfers *transfers = unc_task_new(stream, sizeof *transfers + count * sizeof *each);
+    if (!transfers) {
+        return UNC_NO_MEMORY;
     }
-    return transfers;
+    *transfers = (struct transfers){{.run = unc_settings.cuda ? NULL : run_transfers,
+                                     .issue = unc_settings.cuda ? issue_transfers : NULL,
+                                     .site = site},
+                                    count};
+    int64_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        transfers->each[i] = each[i];
+        /* One end is an allocation, so this is small. */
+        bytes += (each[i].from ? 2 : 1) * (int64_t)each[i].count;
+    }
+    unc_stream_push(stream, &transfers->task, bytes);
+    return UNC_OK;
+}
+
+static unc_status replay(struct unc_captured *work, struct unc_stream *stream) {
+    const struct captured_transfers *transfers = (struct captured_transfers *)work;
+    return queue(transfers->each, transfers->count, stream, transfers->site);
+}
+
+static unc_status submit(const struct unc_transfer *each, size_t count, struct unc_stream *stream,
+                         const void *site) {
+    if (!stream->capture) {
+        return queue(each, count, stream, site);
+    }
+    struct captured_transfers *transfers =
+        unc_capture_add(stream->capture, sizeof *transfers + count * sizeof *each, 2 * count);
+    if (!transfers) {
+        return UNC_NO_MEMORY;
+    }
+    *transfers = (struct captured_transfers){{.queue = replay}, site, count};
+    for (size_t i = 0; i < count; i++) {
+        transfers->each[i] = each[i];
+        unc_capture_keep(stream->capture, each[i].to);
+        unc_capture_keep(stream->capture, each[i].from);
+    }
+    return UNC_OK;
 }
 
 static struct unc_transfer transfer_of_copy(const struct unc_copy *copy) {
@@ -184,6 +226,7 @@ unc_status unc_copy_now(const struct unc_copy *copy) {
         bool pageable = false;
         UNC_TRY(unc_context_current(&context));
         UNC_TRY(check_copy(copy, false, &pageable));
+        UNC_TRY(unc_capture_allows("a blocking copy"));
     }
     struct unc_transfer transfer = transfer_of_copy(copy);
     return transfer_now(&transfer);
@@ -195,6 +238,7 @@ unc_status unc_fill_now(const struct unc_fill *fill) {
         struct unc_context *context;
         UNC_TRY(unc_context_current(&context));
         UNC_TRY(check_fill(fill));
+        UNC_TRY(unc_capture_allows("a blocking fill"));
     }
     struct unc_transfer transfer = transfer_of_fill(fill);
     return transfer_now(&transfer);
@@ -221,41 +265,37 @@ unc_status unc_copy_queue(const struct unc_copy *copies, size_t count, size_t *f
                           const void *site) {
     UNC_HOLD_LOCK;
     struct unc_stream *stream;
-    UNC_TRY(unc_stream_find(&stream, handle));
+    UNC_TRY(unc_stream_find_or_capturing(&stream, handle));
     bool pageable = false;
-    int64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         unc_status status = check_copy(&copies[i], true, &pageable);
         if (status != UNC_OK) {
             *failed = i;
             return status;
         }
-        bytes += 2 * (int64_t)copies[i].count; /* one end is an allocation, so this is small */
     }
-    if (pageable) {
+    UNC_TRY(pageable ? unc_capture_allows("a copy of host memory that is not pinned") : UNC_OK);
+    if (pageable && !stream->capture) {
         return copy_in_turn(copies, count, stream);
     }
-    struct transfers *transfers = new_transfers(stream, count, site);
-    if (!transfers) {
-        return UNC_NO_MEMORY;
+    struct unc_transfer one = {0};
+    struct unc_transfer *each = count == 1 ? &one : calloc(count, sizeof *each);
+    if (!each) {
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory for %zu copies", count);
     }
     for (size_t i = 0; i < count; i++) {
-        transfers->each[i] = transfer_of_copy(&copies[i]);
+        each[i] = transfer_of_copy(&copies[i]);
     }
-    unc_stream_push(stream, &transfers->task, bytes);
-    return UNC_OK;
+    unc_status status = submit(each, count, stream, site);
+    free(each == &one ? NULL : each);
+    return status;
 }
 
 unc_status unc_fill_queue(const struct unc_fill *fill, void *handle, const void *site) {
     UNC_HOLD_LOCK;
     struct unc_stream *stream;
-    UNC_TRY(unc_stream_find(&stream, handle));
+    UNC_TRY(unc_stream_find_or_capturing(&stream, handle));
     UNC_TRY(check_fill(fill));
-    struct transfers *transfers = new_transfers(stream, 1, site);
-    if (!transfers) {
-        return UNC_NO_MEMORY;
-    }
-    transfers->each[0] = transfer_of_fill(fill);
-    unc_stream_push(stream, &transfers->task, (int64_t)fill->count);
-    return UNC_OK;
+    struct unc_transfer transfer = transfer_of_fill(fill);
+    return submit(&transfer, 1, stream, site);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/handle.h"
+#include "runtime/capture.h"
 #include "runtime/flight.h"
 #include "runtime/plugin.h"
 #include "runtime/runtime.h"
@@ -20,6 +21,7 @@ struct record {
 
 struct event {
     struct record *record;
+    uint64_t capture; /* the number of the capture that took its latest record, or 0 */
 };
 
 struct gate {
@@ -131,7 +133,12 @@ unc_status unc_event_record(void *handle, void *stream_handle) {
     struct event *event;
     struct unc_stream *stream;
     UNC_TRY(find_event(&event, handle, "event"));
-    UNC_TRY(unc_stream_find(&stream, stream_handle));
+    UNC_TRY(unc_stream_find_or_capturing(&stream, stream_handle));
+    if (stream->capture) {
+        drop_record(event->record);
+        *event = (struct event){.capture = unc_capture_number(stream->capture)};
+        return UNC_OK;
+    }
     struct record *record = malloc(sizeof *record);
     struct gate *gate = record ? unc_task_new(stream, sizeof *gate) : NULL;
     if (!gate) {
@@ -143,6 +150,7 @@ unc_status unc_event_record(void *handle, void *stream_handle) {
     unc_stream_hold(stream);
     drop_record(event->record);
     event->record = record;
+    event->capture = 0;
     unc_stream_push(stream, &gate->task, 0);
     return UNC_OK;
 }
@@ -154,9 +162,11 @@ static unc_status push_gate(void *handle, void *stream_handle,
     struct event *event;
     struct unc_stream *stream;
     UNC_TRY(find_event(&event, handle, "event"));
-    UNC_TRY(unc_stream_find(&stream, stream_handle));
+    /* A record from outside a capture cannot be part of its graph. */
+    UNC_TRY(event->record ? unc_stream_find(&stream, stream_handle)
+                          : unc_stream_find_or_capturing(&stream, stream_handle));
     if (!event->record) {
-        return UNC_OK;
+        return pass == pass_wait ? unc_capture_join(stream, event->capture) : UNC_OK;
     }
     struct gate *gate = unc_task_new(stream, sizeof *gate);
     if (!gate) {

@@ -1,8 +1,10 @@
 #include "runtime/launch.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "runtime/capture.h"
 #include "runtime/memory.h"
 #include "runtime/plugin.h"
 #include "runtime/runtime.h"
@@ -18,9 +20,27 @@ struct plan_task {
     struct unc_binding bindings[];
 };
 
+struct captured_plan {
+    struct unc_captured work;
+    struct unc_plan *plan;
+    const void *site;
+    struct unc_binding bindings[];
+};
+
+/* A host step, which a graph shares with its queued replays. */
+struct shared_step {
+    atomic_int holders;
+    struct unc_host_step step;
+};
+
 struct host_task {
     struct unc_task task;
-    struct unc_host_step step;
+    struct shared_step *shared;
+};
+
+struct captured_step {
+    struct unc_captured work;
+    struct shared_step *shared;
 };
 
 static bool claims_device_memory(const struct unc_slot *slot, const struct unc_binding *binding) {
@@ -149,13 +169,8 @@ static struct unc_task gpu_task(const struct unc_plan *plan, const struct unc_bi
     return (struct unc_task){.run = run_staged_plan, .site = site};
 }
 
-unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *handle,
-                           const void *site) {
-    UNC_HOLD_LOCK;
-    struct unc_stream *stream;
-    UNC_TRY(unc_stream_find(&stream, handle));
-    UNC_TRY(check_memory(plan, bindings, stream->device));
-    UNC_TRY(unc_plan_check(plan, bindings, true));
+static unc_status queue_plan(struct unc_plan *plan, const struct unc_binding *bindings,
+                             struct unc_stream *stream, const void *site) {
     size_t size = plan->slot_count * sizeof *bindings;
     struct plan_task *work = unc_task_new(stream, sizeof *work + size);
     if (!work) {
@@ -169,6 +184,42 @@ unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bind
     unc_plan_hold(plan);
     unc_stream_push(stream, &work->task, unc_settings.cuda ? INT64_MAX : plan->bytes);
     return UNC_OK;
+}
+
+static unc_status replay_plan(struct unc_captured *work, struct unc_stream *stream) {
+    const struct captured_plan *captured = (struct captured_plan *)work;
+    return queue_plan(captured->plan, captured->bindings, stream, captured->site);
+}
+
+static void release_plan(struct unc_captured *work) {
+    unc_plan_drop(((struct captured_plan *)work)->plan);
+}
+
+static unc_status capture_plan(struct unc_plan *plan, const struct unc_binding *bindings,
+                               struct unc_graph *graph, const void *site) {
+    struct captured_plan *captured = unc_capture_add(
+        graph, sizeof *captured + plan->slot_count * sizeof *bindings, plan->slot_count);
+    if (!captured) {
+        return UNC_NO_MEMORY;
+    }
+    *captured = (struct captured_plan){{.queue = replay_plan, .release = release_plan}, plan, site};
+    unc_plan_hold(plan);
+    for (int i = 0; i < plan->slot_count; i++) {
+        captured->bindings[i] = bindings[i];
+        unc_capture_keep(graph, bindings[i].data);
+    }
+    return UNC_OK;
+}
+
+unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *handle,
+                           const void *site) {
+    UNC_HOLD_LOCK;
+    struct unc_stream *stream;
+    UNC_TRY(unc_stream_find_or_capturing(&stream, handle));
+    UNC_TRY(check_memory(plan, bindings, stream->device));
+    UNC_TRY(unc_plan_check(plan, bindings, true));
+    return stream->capture ? capture_plan(plan, bindings, stream->capture, site)
+                           : queue_plan(plan, bindings, stream, site);
 }
 
 static unc_status check_borrowed(const struct unc_plan *plan, const struct unc_binding *bindings) {
@@ -217,22 +268,63 @@ unc_status unc_launch_on_gpu(const struct unc_plan *plan, const struct unc_bindi
     return wait ? unc_accelerator->wait(queue, NULL) : UNC_OK;
 }
 
+/* The last holder's drop pairs with the earlier ones, so their runs come before the release. */
+static void drop_step(struct shared_step *shared) {
+    if (atomic_fetch_sub_explicit(&shared->holders, 1, memory_order_acq_rel) == 1) {
+        shared->step.release(shared->step.argument);
+        free(shared);
+    }
+}
+
 static unc_status run_host_step(struct unc_task *task) {
-    const struct unc_host_step *step = &((struct host_task *)task)->step;
-    unc_status status = step->run(step->argument);
-    step->release(step->argument);
+    struct shared_step *shared = ((struct host_task *)task)->shared;
+    unc_status status = shared->step.run(shared->step.argument);
+    drop_step(shared);
     return status;
+}
+
+static unc_status queue_step(struct shared_step *shared, struct unc_stream *stream) {
+    struct host_task *work = unc_task_new(stream, sizeof *work);
+    if (!work) {
+        return UNC_NO_MEMORY;
+    }
+    *work = (struct host_task){{.run = run_host_step, .site = shared->step.site}, shared};
+    atomic_fetch_add_explicit(&shared->holders, 1, memory_order_relaxed);
+    unc_stream_push(stream, &work->task, INT64_MAX); /* its cost is unknown */
+    return UNC_OK;
+}
+
+static unc_status replay_step(struct unc_captured *work, struct unc_stream *stream) {
+    return queue_step(((struct captured_step *)work)->shared, stream);
+}
+
+static void release_step(struct unc_captured *work) {
+    drop_step(((struct captured_step *)work)->shared);
+}
+
+static unc_status capture_step(struct shared_step *shared, struct unc_graph *graph) {
+    struct captured_step *captured = unc_capture_add(graph, sizeof *captured, 0);
+    if (!captured) {
+        return UNC_NO_MEMORY;
+    }
+    *captured = (struct captured_step){{.queue = replay_step, .release = release_step}, shared};
+    atomic_store_explicit(&shared->holders, 1, memory_order_relaxed);
+    return UNC_OK;
 }
 
 unc_status unc_launch_host_step(const struct unc_host_step *step, void *handle) {
     UNC_HOLD_LOCK;
     struct unc_stream *stream;
-    UNC_TRY(unc_stream_find(&stream, handle));
-    struct host_task *work = unc_task_new(stream, sizeof *work);
-    if (!work) {
-        return UNC_NO_MEMORY;
+    UNC_TRY(unc_stream_find_or_capturing(&stream, handle));
+    struct shared_step *shared = calloc(1, sizeof *shared);
+    if (!shared) {
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory for another task");
     }
-    *work = (struct host_task){{.run = run_host_step, .site = step->site}, *step};
-    unc_stream_push(stream, &work->task, INT64_MAX); /* its cost is unknown */
-    return UNC_OK;
+    shared->step = *step;
+    unc_status status =
+        stream->capture ? capture_step(shared, stream->capture) : queue_step(shared, stream);
+    if (status != UNC_OK) {
+        free(shared);
+    }
+    return status;
 }

@@ -27,7 +27,7 @@ struct unc_host_step {
     /* Runs with a seat of the pool. A failure, with the pending sentence of the thread that called
      * this, is kept for the stream's next synchronise, which adds the task's number and site. */
     unc_status (*run)(void *argument);
-    void (*release)(void *argument); /* after `run`, and only if the launch succeeded */
+    void (*release)(void *argument); /* after the last `run`; only if the launch succeeded */
     void *argument;
 };
 

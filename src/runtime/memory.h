@@ -35,7 +35,7 @@ bool unc_memory_find(const void *address, struct unc_allocation *found);
 /* The allocation that the user holds at an address, or null. */
 const struct unc_allocation *unc_memory_at(const void *address);
 
-/* Whether an address is in memory that was freed and is not yet released. */
+/* Whether an address is in memory that was freed and is not yet released, or is only reserved. */
 bool unc_memory_is_freed(const void *address);
 
 /* What an address is, such as "memory of device 0" or "host memory". */
@@ -44,6 +44,26 @@ struct unc_text unc_memory_text(const void *address);
 /* Checks that the bytes [low, high) from `address` lie in its allocation. */
 unc_status unc_memory_check_bounds(const struct unc_allocation *allocation, const void *address,
                                    int64_t low, int64_t high, const char *name);
+
+/* Keeps the memory at an address mapped, freed or not, until the drop. Null if it is not ours. */
+struct unc_block *unc_memory_hold(const void *address);
+void unc_memory_drop(struct unc_block *block);
+
+/* Counts bytes against a device's total, or refuses; and takes them off again. */
+unc_status unc_memory_charge(int device, size_t size);
+void unc_memory_refund(int device, size_t size);
+
+/* A range of addresses from mmap, which the table takes over. virtual.c keeps its runs. */
+struct unc_reserved {
+    char *base;
+    size_t size;
+    size_t mappings, count;
+    struct unc_allocation *runs; /* from malloc: each is a row of mappings that touch */
+};
+
+unc_status unc_memory_add_reserved(void *base, size_t size);
+struct unc_reserved *unc_memory_reserved(const void *address); /* a live one, or null */
+void unc_memory_free_reserved(void *base);
 
 /* Releases the freed memory that no queued work can still use. */
 void unc_memory_collect(void);

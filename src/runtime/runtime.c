@@ -7,12 +7,14 @@
 #include "cpu/cpu.h"
 #include "pool/pool.h"
 #include "runtime/callback.h"
+#include "runtime/capture.h"
 #include "runtime/device.h"
 #include "runtime/event.h"
 #include "runtime/flight.h"
 #include "runtime/memory.h"
 #include "runtime/plugin.h"
 #include "runtime/stream.h"
+#include "runtime/virtual.h"
 
 /* Adaptive: it is held for well under a microsecond, and a sleep would cost many. */
 pthread_mutex_t unc_runtime_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -79,6 +81,8 @@ static unc_status start(void) {
     unc_streams_start();
     unc_events_start();
     unc_callbacks_start();
+    unc_captures_start();
+    unc_virtual_reset();
     unc_memory_start();
     phase = RUNNING;
     return UNC_OK;
@@ -140,6 +144,8 @@ unc_status unc_runtime_finalize(void) {
     unc_flight_stop();
     unc_events_stop();
     unc_devices_stop();
+    unc_captures_stop();
+    unc_virtual_reset();
     unc_memory_stop();
 
     /* A worker takes the lock at the end of each task. */

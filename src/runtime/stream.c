@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/handle.h"
+#include "runtime/capture.h"
 #include "runtime/flight.h"
 #include "runtime/memory.h"
 #include "runtime/plugin.h"
@@ -309,7 +310,7 @@ static unc_status take_fault(struct unc_stream *stream) {
     return status;
 }
 
-unc_status unc_stream_find(struct unc_stream **stream, void *handle) {
+unc_status unc_stream_find_or_capturing(struct unc_stream **stream, void *handle) {
     struct unc_context *context;
     UNC_TRY(unc_context_current(&context));
     *stream = handle ? unc_handle_peek(UNC_KIND_STREAM, handle) : context->default_stream;
@@ -325,6 +326,14 @@ unc_status unc_stream_find(struct unc_stream **stream, void *handle) {
                         (*stream)->device, context->device);
     }
     return UNC_OK;
+}
+
+unc_status unc_stream_find(struct unc_stream **stream, void *handle) {
+    UNC_TRY(unc_stream_find_or_capturing(stream, handle));
+    return (*stream)->capture ? unc_fail(UNC_UNSUPPORTED,
+                                         "stream is being captured, and a graph cannot record this "
+                                         "call; make it after aclmdlRICaptureEnd")
+                              : UNC_OK;
 }
 
 unc_status unc_stream_create(void **handle) {
@@ -356,6 +365,7 @@ unc_status unc_stream_synchronize(void *handle) {
 /* A stream that only this thread's callbacks can finish is left to end by itself. */
 static unc_status destroy(struct unc_stream *stream) {
     stream->destroyed = true;
+    unc_capture_leave(stream);
     unc_handle_end(UNC_KIND_STREAM, stream->handle);
     stream->subscriber = 0;
     wait_for((struct wait){stream, stream->queued, false, NULL});
@@ -367,7 +377,7 @@ static unc_status destroy(struct unc_stream *stream) {
 unc_status unc_stream_destroy(void *handle) {
     UNC_HOLD_LOCK;
     struct unc_stream *stream;
-    UNC_TRY(unc_stream_find(&stream, handle));
+    UNC_TRY(unc_stream_find_or_capturing(&stream, handle));
     if (!handle) {
         return unc_fail(UNC_NULL, "stream is null; the default stream cannot be destroyed");
     }

@@ -40,6 +40,8 @@ struct unc_stream {
     bool destroyed;
     uint64_t subscriber; /* the thread that runs its callbacks, or 0 */
     struct unc_stream *next;
+    struct unc_graph *capture; /* that takes its work instead; see capture.h */
+    struct unc_stream *next_joined;
 
     struct unc_scratch scratch; /* belongs to the running task */
     struct unc_task *first, *last;
@@ -73,8 +75,10 @@ unc_status unc_stream_synchronize(void *handle);
 
 /* All the rest are Locked. Those that wait let go of the lock meanwhile. */
 
-/* The stream that a handle means to this thread: null is its context's default stream. */
+/* The stream that a handle means to this thread: null is its context's default stream. Only
+ * the second form gives one that is being captured, for calls that a graph can record. */
 unc_status unc_stream_find(struct unc_stream **stream, void *handle);
+unc_status unc_stream_find_or_capturing(struct unc_stream **stream, void *handle);
 
 /* The context's first stream is its default one. */
 unc_status unc_stream_new(struct unc_stream **made, const struct unc_context *context);

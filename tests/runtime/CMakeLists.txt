@@ -1,3 +1,3 @@
-foreach(name callbacks devices memory process streams threads)
+foreach(name callbacks devices graphs memory process streams threads virtual)
   uncanny_test(runtime_${name} ${name}.c work.c)
 endforeach()
