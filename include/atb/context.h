@@ -37,11 +37,7 @@ public:
     Status SetExecuteStream(aclrtStream stream) override {
         return uncannyAtbSetStreams(this, &stream, 1, true);
     }
-    aclrtStream GetExecuteStream() const override {
-        aclrtStream stream = nullptr;
-        uncannyAtbGetStreams(this, &stream, 1);
-        return stream;
-    }
+    aclrtStream GetExecuteStream() const override { return uncannyAtbGetExecuteStream(this); }
     Status SetAsyncTilingCopyStatus(bool enable) override {
         return uncannyAtbSetOption(this, UNCANNY_ATB_ASYNC_TILING, enable);
     }

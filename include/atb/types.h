@@ -78,6 +78,38 @@ struct VariantPack {
     SVector<Tensor> outTensors;
 };
 
+class Operation;
+
+// Relabels one input of one node. No data moves, so the number of elements must stay the same.
+using ReshapeFunc = std::function<void(const Dims &oldShape, Dims &newShape)>;
+using InferShapeFunc = std::function<Status(const SVector<TensorDesc> &inTensorDescs,
+                                            SVector<TensorDesc> &outTensorDescs)>;
+
+// Only the whole tensor, a chunkNum of 1, is implemented.
+struct Chunk {
+    uint32_t chunkNum = 1;
+    uint32_t chunkIndex = 0;
+};
+
+struct Node {
+    Operation *operation = nullptr;
+    SVector<uint32_t> inTensorIds;
+    SVector<uint32_t> outTensorIds;
+    SVector<ReshapeFunc> inTensorReshapeFuncs;
+    SVector<Chunk> inTensorChunks;
+};
+
+// Ids count the inputs from 0, then the outputs, then the internal tensors. Nodes run in order. A
+// graph that was made owns its nodes' operations.
+struct GraphParam {
+    std::string name;
+    uint32_t inTensorNum = 0;
+    uint32_t outTensorNum = 0;
+    uint32_t internalTensorNum = 0;
+    std::vector<Node> nodes;
+    InferShapeFunc inferShapeFunc = nullptr;
+};
+
 static_assert(sizeof(TensorDesc) == sizeof(uncannyAtbDesc) &&
                   sizeof(Tensor) == sizeof(uncannyAtbTensor),
               "the library reads these as its own structs; do not build with -fshort-enums");

@@ -4,18 +4,17 @@
 #ifndef UNC_OPS_FRACTAL_H
 #define UNC_OPS_FRACTAL_H
 
-#include "prim/plan.h"
+#include "ops/ref.h"
 
 enum { UNC_NZ_RANK = 4, UNC_ND_RANK = 3 };
 
 /* Check the input, and give the output's shape. `crops` is the m and n to keep. */
-unc_status unc_to_nz_shape(const struct unc_slot *nd, int64_t shape[UNC_NZ_RANK]);
-unc_status unc_from_nz_shape(const struct unc_slot *nz, const int64_t crops[2],
+unc_status unc_to_nz_shape(const struct unc_ref *nd, int64_t shape[UNC_NZ_RANK]);
+unc_status unc_from_nz_shape(const struct unc_ref *nz, const int64_t crops[2],
                              int64_t shape[UNC_ND_RANK]);
 
-/* Slots: the input, the output. Padding is written as zero. */
-unc_status unc_op_to_nz(struct unc_plan **plan, const struct unc_slot slots[2]);
-unc_status unc_op_from_nz(struct unc_plan **plan, const struct unc_slot slots[2],
-                          const int64_t crops[2]);
+/* The output has the shape given above. Padding is written as zero. */
+void unc_add_to_nz(struct unc_plan *plan, const struct unc_ref *nz, const struct unc_ref *nd);
+void unc_add_from_nz(struct unc_plan *plan, const struct unc_ref *nd, const struct unc_ref *nz);
 
 #endif

@@ -12,16 +12,19 @@
 /* One record. It is held by its event until the next, and by the gates that name it. */
 struct record {
     int holders;
-    int waits; /* gates that have not passed */
-    struct unc_stream *stream;
+    int waits;                 /* gates that have not passed */
+    struct unc_stream *stream; /* null while it is only awaited */
     uint64_t place;
-    int64_t time; /* when it was reached; 0 before that, and after a reset */
-    void *mark;   /* on a GPU, once it has been issued */
+    bool abandoned; /* awaited, but its event has been destroyed */
+    int64_t time;   /* when it was reached; 0 before that, and after a reset */
+    void *mark;     /* on a GPU, once it has been issued */
 };
 
 struct event {
     struct record *record;
-    uint64_t capture; /* the number of the capture that took its latest record, or 0 */
+    uint64_t capture;       /* the number of the capture that took its latest record, or 0 */
+    struct record *awaited; /* the next record, if a take came before it */
+    bool used_up;           /* the latest record was taken or reset */
 };
 
 struct gate {
@@ -39,8 +42,14 @@ static void drop_record(struct record *record) {
     }
 }
 
-static void free_event(void *event) {
-    drop_record(((struct event *)event)->record);
+static void free_event(void *object) {
+    struct event *event = object;
+    if (event->awaited) {
+        event->awaited->abandoned = true;
+        drop_record(event->awaited);
+        unc_streams_poll();
+    }
+    drop_record(event->record);
     free(event);
 }
 
@@ -109,6 +118,17 @@ static bool pass_wait(struct unc_task *task, struct unc_stream *stream) {
     return unc_stream_reached(record->stream, record->place, stream) && end_wait(task, stream);
 }
 
+static bool pass_take(struct unc_task *task, struct unc_stream *stream) {
+    const struct record *record = ((struct gate *)task)->record;
+    if (record->abandoned) {
+        unc_explain(
+            "the stream waited for the record of an event, which was destroyed without one");
+        unc_stream_keep_fault(stream, UNC_NOT_RECORDED, task, stream->ended + 1);
+        return end_wait(task, stream);
+    }
+    return record->stream && pass_wait(task, stream);
+}
+
 static unc_status issue_record(struct unc_task *task, struct unc_stream *stream) {
     return unc_accelerator->mark(stream->queue, &((struct gate *)task)->record->mark);
 }
@@ -128,6 +148,15 @@ static unc_status issue_reset(struct unc_task *task, struct unc_stream *stream) 
     return UNC_OK;
 }
 
+/* Held once, for its event. */
+static struct record *new_record(void) {
+    struct record *record = calloc(1, sizeof *record);
+    if (record) {
+        record->holders = 1;
+    }
+    return record;
+}
+
 unc_status unc_event_record(void *handle, void *stream_handle) {
     UNC_HOLD_LOCK;
     struct event *event;
@@ -136,21 +165,23 @@ unc_status unc_event_record(void *handle, void *stream_handle) {
     UNC_TRY(unc_stream_find_or_capturing(&stream, stream_handle));
     if (stream->capture) {
         drop_record(event->record);
-        *event = (struct event){.capture = unc_capture_number(stream->capture)};
+        *event = (struct event){.capture = unc_capture_number(stream->capture),
+                                .awaited = event->awaited};
         return UNC_OK;
     }
-    struct record *record = malloc(sizeof *record);
+    struct record *record = event->awaited ? event->awaited : new_record();
     struct gate *gate = record ? unc_task_new(stream, sizeof *gate) : NULL;
     if (!gate) {
-        free(record);
+        free(event->awaited ? NULL : record);
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for another record");
     }
-    *record = (struct record){.holders = 2, .stream = stream, .place = stream->queued + 1};
+    record->holders++;
+    record->stream = stream;
+    record->place = stream->queued + 1;
     *gate = (struct gate){{.pass = pass_record, .issue = issue_record}, record};
     unc_stream_hold(stream);
     drop_record(event->record);
-    event->record = record;
-    event->capture = 0;
+    *event = (struct event){.record = record, .used_up = event->awaited};
     unc_stream_push(stream, &gate->task, 0);
     return UNC_OK;
 }
@@ -174,6 +205,7 @@ static unc_status push_gate(void *handle, void *stream_handle,
     }
     *gate = (struct gate){{.pass = pass, .issue = pass == pass_wait ? issue_wait : issue_reset},
                           event->record};
+    event->used_up |= pass == pass_reset;
     event->record->holders++;
     event->record->waits += pass == pass_wait;
     unc_stream_push(stream, &gate->task, 0);
@@ -186,6 +218,34 @@ unc_status unc_event_reset(void *handle, void *stream) {
 
 unc_status unc_event_make_wait(void *handle, void *stream) {
     return push_gate(handle, stream, pass_wait);
+}
+
+unc_status unc_event_take(void *handle, void *stream_handle) {
+    UNC_HOLD_LOCK;
+    struct event *event;
+    struct unc_stream *stream;
+    UNC_TRY(find_event(&event, handle, "event"));
+    UNC_TRY(unc_stream_find_or_capturing(&stream, stream_handle));
+    if (event->capture && !event->used_up) {
+        event->used_up = true;
+        return unc_capture_join(stream, event->capture);
+    }
+    UNC_TRY(unc_stream_find(&stream, stream_handle));
+    bool has_record = event->record && !event->used_up;
+    if (!has_record && !event->awaited) {
+        event->awaited = new_record();
+    }
+    struct record *record = has_record ? event->record : event->awaited;
+    struct gate *gate = record ? unc_task_new(stream, sizeof *gate) : NULL;
+    if (!gate) {
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory for another wait");
+    }
+    *gate = (struct gate){{.pass = pass_take, .issue = issue_wait}, record};
+    event->used_up = true;
+    record->holders++;
+    record->waits++;
+    unc_stream_push(stream, &gate->task, 0);
+    return UNC_OK;
 }
 
 unc_status unc_event_synchronize(void *handle) {

@@ -12,6 +12,11 @@ unc_status unc_event_destroy(void *handle);
 unc_status unc_event_record(void *handle, void *stream);
 unc_status unc_event_reset(void *handle, void *stream);
 unc_status unc_event_make_wait(void *handle, void *stream);
+
+/* ATB's wait, which uses a record up. If the latest was already taken or reset, or there is none,
+ * the stream is parked until the next is made and reached, or fails if the event is destroyed. */
+unc_status unc_event_take(void *handle, void *stream);
+
 unc_status unc_event_synchronize(void *handle);
 
 /* Whether the record was reached, and also whether every queued wait for it has passed. */

@@ -197,7 +197,7 @@ void bad_descriptions_are_refused(void **) {
     assert_refused(trySetup(forward, {nz}, {nz}), atb::ERROR_INVALID_TENSOR_FORMAT, "format 29");
     assert_ok(trySetup(relu, {nz}, {nz}));
     assert_ok(trySetup(castTo(ACL_FLOAT16), {x}, {half}));
-    assert_refused(trySetup(castTo(ACL_BF16), {x}, {half}), 6, "expected outTensorType, ACL_BF16");
+    assert_refused(trySetup(castTo(ACL_BF16), {x}, {half}), 6, "expected ACL_BF16");
     assert_refused(trySetup(castTo(ACL_FLOAT), {whole}, {x}), 6, "input 0", "ACL_INT8");
 
     const auto toNz = transdata(TransdataParam::ND_TO_FRACTAL_NZ);

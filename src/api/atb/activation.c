@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "api/atb/family.h"
-#include "api/format.h"
 #include "ops/elementwise.h"
 
 enum { EVERYWHERE = -1, ERF_MODE = 1, SWIGLU_ALIGNMENT = 32 };
@@ -23,6 +22,12 @@ static const struct activation {
     {"ACTIVATION_SWIGLU_BACKWARD", UNC_MAP_SWIGLU_GRAD, UNC_HAS_SWIGLU_BACKWARD},
     {"ACTIVATION_SIGMOID", UNC_MAP_SIGMOID, EVERYWHERE},
     {"ACTIVATION_FASTER_GELU_FORWARD", UNC_MAP_FAST_GELU, UNC_HAS_ALL_ACTIVATIONS},
+};
+
+struct param {
+    struct unc_atb_param base;
+    enum unc_map_function function;
+    float scale;
 };
 
 static bool splits(enum unc_map_function function) {
@@ -56,43 +61,49 @@ static unc_status read_param(struct unc_atb_param *param, const void *given) {
     bool erf = function == UNC_MAP_GELU_TANH && user->geluMode == ERF_MODE;
     param->type_name = activation->name;
     param->inputs = function == UNC_MAP_SWIGLU_GRAD ? 2 : 1;
-    param->activation.function = erf ? UNC_MAP_GELU_ERF : function;
-    param->activation.scale = function == UNC_MAP_SWISH ? user->scale : 1;
+    param->nz_inputs = !splits(function); /* the order matters only where an axis is split */
+    ((struct param *)param)->function = erf ? UNC_MAP_GELU_ERF : function;
+    ((struct param *)param)->scale = function == UNC_MAP_SWISH ? user->scale : 1;
     return UNC_OK;
 }
 
-static unc_status infer(const struct unc_atb_param *param, const struct unc_slot *inputs,
-                        const struct uncannyAtbDesc *descs, struct uncannyAtbDesc *output) {
-    enum unc_map_function function = param->activation.function;
-    /* The order of the elements matters only where an axis is split. */
-    for (int i = 0; i < param->inputs; i++) {
-        if (splits(function) || descs[i].format != ACL_FORMAT_FRACTAL_NZ) {
-            UNC_TRY(unc_check_format(inputs[i].name, descs[i].format, ACL_FORMAT_ND));
-        }
-    }
-    if (function != UNC_MAP_SWIGLU) {
+static unc_status infer(const struct unc_atb_param *param, const struct unc_atb_tensors *tensors,
+                        struct uncannyAtbDesc *output) {
+    const struct unc_ref *x = &tensors->in[param->inputs - 1];
+    unc_atb_describe(output, x);
+    if (((const struct param *)param)->function != UNC_MAP_SWIGLU) {
         return UNC_OK;
     }
-    int64_t last = descs[0].dims[descs[0].dimNum - 1];
+    int64_t last = x->shape[x->rank - 1];
     if (last % SWIGLU_ALIGNMENT != 0 && !unc_chip_has(param->chip, UNC_HAS_UNALIGNED_SWIGLU)) {
         return unc_fail(UNC_SHAPE,
                         "%s has a last axis of %" PRId64 "; on %s it must be a multiple of %d",
-                        inputs[0].name, last, param->chip->name, SWIGLU_ALIGNMENT);
+                        x->name, last, param->chip->name, SWIGLU_ALIGNMENT);
     }
-    return unc_swiglu_shape(&inputs[0], -1, output->dims);
+    output->dims[x->rank - 1] = last / 2;
+    return UNC_OK;
 }
 
-static unc_status make_plan(const struct unc_atb_param *param, const struct unc_slot *slots,
-                            struct unc_plan **plan) {
-    switch (param->activation.function) {
-    case UNC_MAP_SWIGLU:
-        return unc_op_swiglu(plan, slots, -1);
-    case UNC_MAP_SWIGLU_GRAD:
-        return unc_op_swiglu_grad(plan, slots, -1);
-    default:
-        return unc_op_activation(plan, slots, param->activation.function, param->activation.scale);
+static unc_status make_plan(const struct unc_atb_param *base, struct unc_plan *plan,
+                            const struct unc_atb_tensors *tensors) {
+    const struct param *param = (const struct param *)base;
+    struct unc_plan *made;
+    UNC_TRY(param->function == UNC_MAP_SWIGLU ? unc_op_swiglu(&made, plan->slots, -1)
+            : param->function == UNC_MAP_SWIGLU_GRAD
+                ? unc_op_swiglu_grad(&made, plan->slots, -1)
+                : unc_op_activation(&made, plan->slots, param->function, param->scale));
+    for (int i = 0; i < made->step_count; i++) {
+        *unc_plan_add(plan) = made->steps[i];
     }
+    unc_plan_drop(made);
+    if (param->function != UNC_MAP_SWIGLU) {
+        unc_allow_same(plan, &tensors->out[0], &tensors->in[base->inputs - 1]);
+    }
+    return UNC_OK;
 }
 
-const struct unc_atb_family unc_atb_activation = {"ActivationOperation", read_param, infer,
-                                                  make_plan};
+const struct unc_atb_family unc_atb_activation = {.name = "ActivationOperation",
+                                                  .size = sizeof(struct param),
+                                                  .read = read_param,
+                                                  .infer = infer,
+                                                  .plan = make_plan};

@@ -38,6 +38,8 @@ static const struct {
     [UNCANNY_ATB_LAUNCH_MODE] = {"Context::SetLaunchMode", 1},
 };
 
+static _Thread_local struct unc_atb_caller caller;
+
 static void release(struct unc_atb_object *object) {
     struct context *context = (struct context *)object;
     for (struct thread_choice *choice; (choice = context->choices); free(choice)) {
@@ -76,8 +78,7 @@ static int32_t finish(const char *call, unc_status status) {
 }
 
 int32_t uncannyAtbAddContext(const void *context, const void *where) {
-    unc_atb_lock();
-    return finish("CreateContext", add(context, where));
+    return unc_result(UNC_API_ATB, "CreateContext", add(context, where));
 }
 
 static unc_status find(struct context **context, const void *address) {
@@ -184,11 +185,41 @@ uint64_t uncannyAtbGetStreams(const void *context, aclrtStream *streams, uint64_
     return count;
 }
 
+struct unc_atb_caller unc_atb_set_caller(struct unc_atb_caller next) {
+    struct unc_atb_caller former = caller;
+    caller = next;
+    return former;
+}
+
+static uint32_t inherited_id(const void *address) {
+    return address == caller.context ? caller.stream_id : 0;
+}
+
+aclrtStream uncannyAtbGetExecuteStream(const void *context) {
+    void *stream;
+    return unc_atb_stream_of(context, inherited_id(context), &stream) == UNC_OK ? stream : NULL;
+}
+
+unc_status unc_atb_stream_of(const void *address, uint32_t id, void **stream) {
+    struct context *context;
+    unc_atb_lock();
+    unc_status status = find(&context, address);
+    if (status == UNC_OK && id >= context->stream_count) {
+        status = unc_fail(UNC_STREAM,
+                          "the stream id is %u, but the context has only streams 0 to %" PRIu64
+                          "; Context::SetExecuteStreams gives it more",
+                          id, context->stream_count - 1);
+    }
+    *stream = status == UNC_OK ? context->streams[id] : NULL;
+    unc_atb_unlock();
+    return status;
+}
+
 unc_status unc_atb_target_of(const void *address, struct unc_atb_target *target) {
     struct context *context;
     UNC_TRY(find(&context, address));
     const int32_t *type = option_of(context, UNCANNY_ATB_EXECUTE_TYPE);
-    *target = (struct unc_atb_target){context->streams[0], type && *type == EXECUTE_PRELAUNCH,
+    *target = (struct unc_atb_target){inherited_id(address), type && *type == EXECUTE_PRELAUNCH,
                                       context->synchronize};
     return UNC_OK;
 }

@@ -1,9 +1,14 @@
 /* ATB's ElewiseOperation. */
 #include "api/atb/family.h"
-#include "api/format.h"
+#include "ops/copy.h"
 #include "ops/elementwise.h"
 
 enum { CAST = 1 };
+
+struct elewise {
+    struct unc_atb_param base;
+    unc_dtype cast_to;
+};
 
 static unc_status read_param(struct unc_atb_param *param, const void *given) {
     static const char *const names[] = {"UNDEFINED",
@@ -44,23 +49,29 @@ static unc_status read_param(struct unc_atb_param *param, const void *given) {
     }
     param->type_name = "ELEWISE_CAST";
     param->inputs = 1;
-    param->cast_to = user->outTensorType;
+    ((struct elewise *)param)->cast_to = user->outTensorType;
     return UNC_OK;
 }
 
-static unc_status infer(const struct unc_atb_param *param, const struct unc_slot *inputs,
-                        const struct uncannyAtbDesc *descs, struct uncannyAtbDesc *output) {
-    output->dtype = param->cast_to;
-    return unc_check_format(inputs[0].name, descs[0].format, ACL_FORMAT_ND);
+static unc_status infer(const struct unc_atb_param *param, const struct unc_atb_tensors *tensors,
+                        struct uncannyAtbDesc *output) {
+    output->dtype = ((const struct elewise *)param)->cast_to;
+    return unc_cast_takes(tensors->in->dtype)
+               ? UNC_OK
+               : unc_fail(UNC_DTYPE, "%s has type %s; a cast takes " UNC_CAST_TYPES,
+                          tensors->in->name, unc_dtype_name(tensors->in->dtype));
 }
 
-static unc_status make_plan(const struct unc_atb_param *param, const struct unc_slot *slots,
-                            struct unc_plan **plan) {
-    if (slots[1].view.dtype != param->cast_to) {
-        return unc_fail(UNC_DTYPE, "%s has type %s; expected outTensorType, %s", slots[1].name,
-                        unc_dtype_name(slots[1].view.dtype), unc_dtype_name(param->cast_to));
-    }
-    return unc_op_cast(plan, slots);
+static unc_status make_plan(const struct unc_atb_param *param, struct unc_plan *plan,
+                            const struct unc_atb_tensors *tensors) {
+    (void)param;
+    unc_add_copy(plan, tensors->out, tensors->in);
+    unc_allow_same(plan, tensors->out, tensors->in);
+    return UNC_OK;
 }
 
-const struct unc_atb_family unc_atb_elewise = {"ElewiseOperation", read_param, infer, make_plan};
+const struct unc_atb_family unc_atb_elewise = {.name = "ElewiseOperation",
+                                               .size = sizeof(struct elewise),
+                                               .read = read_param,
+                                               .infer = infer,
+                                               .plan = make_plan};

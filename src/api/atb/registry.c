@@ -5,6 +5,14 @@
 
 #include <uncanny/atb_core.h>
 
+static const struct {
+    const char *name, *maker;
+} sorts[] = {
+    [UNC_ATB_IS_CONTEXT] = {"context", "CreateContext"},
+    [UNC_ATB_IS_OPERATION] = {"operation", "CreateOperation"},
+    [UNC_ATB_IS_BUILDER] = {"builder", "CreateGraphOpBuilder"},
+};
+
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static void *tree;
 
@@ -32,21 +40,32 @@ static struct unc_atb_object *object_at(const void *address) {
     return node ? *node : NULL;
 }
 
-static void forget(const void *address) {
+static struct unc_atb_object *take_out(const void *address) {
     struct unc_atb_object *object = object_at(address);
     if (object) {
         tdelete(object, &tree, compare);
+    }
+    return object;
+}
+
+static void release(struct unc_atb_object *object) {
+    if (object) {
         object->release(object);
     }
 }
 
 unc_status unc_atb_add(struct unc_atb_object *object) {
-    forget(object->address); /* an object whose memory was reused without its destructor */
-    if (tsearch(object, &tree, compare)) {
-        return UNC_OK;
+    unc_atb_lock();
+    /* An object whose memory was reused without its destructor. */
+    struct unc_atb_object *former = take_out(object->address);
+    bool added = tsearch(object, &tree, compare);
+    unc_atb_unlock();
+    release(former);
+    if (!added) {
+        release(object);
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory for another object");
     }
-    object->release(object);
-    return unc_fail(UNC_NO_MEMORY, "the host has no memory for another object");
+    return UNC_OK;
 }
 
 void *unc_atb_find(const void *address, enum unc_atb_sort sort) {
@@ -54,19 +73,19 @@ void *unc_atb_find(const void *address, enum unc_atb_sort sort) {
     if (object && object->sort == sort) {
         return object;
     }
-    const char *name = sort == UNC_ATB_IS_CONTEXT ? "context" : "operation";
-    const char *maker = sort == UNC_ATB_IS_CONTEXT ? "CreateContext" : "CreateOperation";
+    const char *name = sorts[sort].name;
     if (address) {
         unc_explain("%s is %p, which was destroyed or never made by %s; a live one is required",
-                    name, address, maker);
+                    name, address, sorts[sort].maker);
     } else {
-        unc_explain("%s is null; one from %s is required", name, maker);
+        unc_explain("%s is null; one from %s is required", name, sorts[sort].maker);
     }
     return NULL;
 }
 
 void uncannyAtbRemove(const void *object) {
     unc_atb_lock();
-    forget(object);
+    struct unc_atb_object *removed = take_out(object);
     unc_atb_unlock();
+    release(removed);
 }

@@ -2,32 +2,26 @@
 
 #include <inttypes.h>
 
-unc_status unc_atb_slot(struct unc_slot *slot, const char *name,
+unc_status unc_atb_view(struct unc_view *view, const char *name,
                         const struct uncannyAtbDesc *desc) {
     if (desc->dimNum == 0) {
         return unc_fail(UNC_RANK, "%s has a dimNum of 0; 1 to %d are allowed", name, UNC_MAX_RANK);
     }
-    slot->name = name;
-    slot->present = true;
-    return unc_view_make(&slot->view, name, desc->dtype, desc->dimNum, desc->dims, NULL);
+    return unc_view_make(view, name, desc->dtype, desc->dimNum, desc->dims, NULL);
 }
 
-bool unc_atb_describes(const struct uncannyAtbDesc *desc, const struct unc_slot *slot) {
-    return desc->dtype == slot->view.dtype && desc->dimNum <= UNC_MAX_RANK &&
-           unc_view_has_shape(&slot->view, (int)desc->dimNum, desc->dims);
+struct unc_text unc_atb_shape_text(const struct uncannyAtbDesc *desc) {
+    return unc_shape_text(unc_atb_rank(desc), desc->dims);
 }
 
-unc_status unc_atb_bind(struct unc_binding *binding, const struct unc_slot *slot,
-                        const struct uncannyAtbTensor *tensor) {
-    const struct unc_view *view = &slot->view;
-    if (tensor->deviceData && tensor->dataSize < (uint64_t)view->high) {
-        return unc_fail(UNC_SIZE,
-                        "%s has a dataSize of %" PRIu64 " bytes; %s of shape %s needs %" PRId64,
-                        slot->name, tensor->dataSize, unc_dtype_name(view->dtype),
-                        unc_shape_text(view->rank, view->shape).text, view->high);
+unc_status unc_atb_check_size(const struct unc_view *view, const char *name, uint64_t size) {
+    if (size >= (uint64_t)view->high) {
+        return UNC_OK;
     }
-    *binding = (struct unc_binding){.data = tensor->deviceData};
-    return UNC_OK;
+    return unc_fail(UNC_SIZE,
+                    "%s has a dataSize of %" PRIu64 " bytes; %s of shape %s needs %" PRId64, name,
+                    size, unc_dtype_name(view->dtype), unc_shape_text(view->rank, view->shape).text,
+                    view->high);
 }
 
 /* An unset description is common, and means no tensor. */

@@ -7,6 +7,12 @@
 
 enum { NZ_TO_ND = 1, ND_TO_NZ = 2 };
 
+struct transdata {
+    struct unc_atb_param base;
+    bool to_nz;
+    int64_t crops[2];
+};
+
 static unc_status read_param(struct unc_atb_param *param, const void *given) {
     const struct uncannyAtbTransdata *user = given;
     if (user->transdataType != NZ_TO_ND && user->transdataType != ND_TO_NZ) {
@@ -15,10 +21,11 @@ static unc_status read_param(struct unc_atb_param *param, const void *given) {
                         "allowed",
                         user->transdataType);
     }
-    param->inputs = 1;
-    param->transdata.to_nz = user->transdataType == ND_TO_NZ;
-    param->type_name = param->transdata.to_nz ? "ND_TO_FRACTAL_NZ" : "FRACTAL_NZ_TO_ND";
-    if (param->transdata.to_nz) {
+    struct transdata *transdata = (struct transdata *)param;
+    param->nz_inputs = 1;
+    transdata->to_nz = user->transdataType == ND_TO_NZ;
+    param->type_name = transdata->to_nz ? "ND_TO_FRACTAL_NZ" : "FRACTAL_NZ_TO_ND";
+    if (transdata->to_nz) {
         return UNC_OK;
     }
     if (user->cropCount != 2) {
@@ -31,27 +38,42 @@ static unc_status read_param(struct unc_atb_param *param, const void *given) {
                         "outCrops is %s; the rows and columns to keep must be positive",
                         unc_shape_text(2, user->outCrops).text);
     }
-    param->transdata.crops[0] = user->outCrops[0];
-    param->transdata.crops[1] = user->outCrops[1];
+    transdata->crops[0] = user->outCrops[0];
+    transdata->crops[1] = user->outCrops[1];
     return UNC_OK;
 }
 
-static unc_status infer(const struct unc_atb_param *param, const struct unc_slot *inputs,
-                        const struct uncannyAtbDesc *descs, struct uncannyAtbDesc *output) {
-    bool to_nz = param->transdata.to_nz;
-    UNC_TRY(unc_check_format(inputs[0].name, descs[0].format,
+static unc_status infer(const struct unc_atb_param *param, const struct unc_atb_tensors *tensors,
+                        struct uncannyAtbDesc *output) {
+    const struct transdata *transdata = (const struct transdata *)param;
+    bool to_nz = transdata->to_nz;
+    UNC_TRY(unc_check_format(tensors->in->name, tensors->format[0],
                              to_nz ? ACL_FORMAT_ND : ACL_FORMAT_FRACTAL_NZ));
     output->format = to_nz ? ACL_FORMAT_FRACTAL_NZ : ACL_FORMAT_ND;
     output->dimNum = to_nz ? UNC_NZ_RANK : UNC_ND_RANK;
-    return to_nz ? unc_to_nz_shape(&inputs[0], output->dims)
-                 : unc_from_nz_shape(&inputs[0], param->transdata.crops, output->dims);
+    return to_nz ? unc_to_nz_shape(tensors->in, output->dims)
+                 : unc_from_nz_shape(tensors->in, transdata->crops, output->dims);
 }
 
-static unc_status make_plan(const struct unc_atb_param *param, const struct unc_slot *slots,
-                            struct unc_plan **plan) {
-    return param->transdata.to_nz ? unc_op_to_nz(plan, slots)
-                                  : unc_op_from_nz(plan, slots, param->transdata.crops);
+/* A matrix that went in as [m,n] may come back so. */
+static bool accepts(const struct uncannyAtbDesc *given, const struct uncannyAtbDesc *inferred) {
+    return given->dimNum == 2 && inferred->dimNum == UNC_ND_RANK && inferred->dims[0] == 1 &&
+           given->dims[0] == inferred->dims[1];
 }
 
-const struct unc_atb_family unc_atb_transdata = {"TransdataOperation", read_param, infer,
-                                                 make_plan};
+static unc_status make_plan(const struct unc_atb_param *param, struct unc_plan *plan,
+                            const struct unc_atb_tensors *tensors) {
+    if (((const struct transdata *)param)->to_nz) {
+        unc_add_to_nz(plan, tensors->out, tensors->in);
+    } else {
+        unc_add_from_nz(plan, tensors->out, tensors->in);
+    }
+    return UNC_OK;
+}
+
+const struct unc_atb_family unc_atb_transdata = {.name = "TransdataOperation",
+                                                 .size = sizeof(struct transdata),
+                                                 .read = read_param,
+                                                 .infer = infer,
+                                                 .accepts = accepts,
+                                                 .plan = make_plan};
