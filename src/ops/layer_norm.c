@@ -3,56 +3,54 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "ops/common.h"
+#include "ops/copy.h"
 
 enum { FAST_ROW_LIMIT = 583705600 };
 
-static unc_status check_same_or_f32(const struct unc_slot *slot, const struct unc_slot *x) {
-    unc_dtype dtype = slot->present ? slot->view.dtype : UNC_F32;
-    if (dtype == UNC_F32 || dtype == x->view.dtype) {
+static unc_status check_same_or_f32(const struct unc_ref *ref, const struct unc_ref *x) {
+    if (!unc_is_present(ref) || ref->dtype == UNC_F32 || ref->dtype == x->dtype) {
         return UNC_OK;
     }
     return unc_fail(UNC_DTYPE, "%s has type %s; ACL_FLOAT or the type of %s, %s, is allowed",
-                    slot->name, unc_dtype_name(dtype), x->name, unc_dtype_name(x->view.dtype));
+                    ref->name, unc_dtype_name(ref->dtype), x->name, unc_dtype_name(x->dtype));
 }
 
-static unc_status check_types(const struct unc_slot *slots, bool fast) {
-    const struct unc_slot *x = &slots[UNC_LN_X];
-    UNC_TRY(unc_check_float(x));
-    UNC_TRY(check_same_or_f32(&slots[UNC_LN_WEIGHT], x));
-    UNC_TRY(check_same_or_f32(&slots[UNC_LN_BIAS], x));
-    UNC_TRY(unc_check_same_type(&slots[UNC_LN_BIAS], &slots[UNC_LN_WEIGHT]));
-    UNC_TRY(unc_check_same_type(&slots[UNC_LN_Y], x));
-    for (int i = UNC_LN_MEAN; i <= UNC_LN_RSTD; i++) {
-        UNC_TRY(fast ? unc_check_same_type(&slots[i], x) : check_same_or_f32(&slots[i], x));
-    }
-    return UNC_OK;
+static unc_status check_types(const struct unc_norm_operands *given, bool fast) {
+    const struct unc_ref *x = given->x;
+    UNC_TRY(unc_require_float(x));
+    UNC_TRY(check_same_or_f32(given->weight, x));
+    UNC_TRY(check_same_or_f32(given->bias, x));
+    UNC_TRY(unc_require_same_type(given->bias, given->weight));
+    UNC_TRY(unc_require_same_type(given->y, x));
+    UNC_TRY(fast ? unc_require_same_type(given->mean, x) : check_same_or_f32(given->mean, x));
+    return fast ? unc_require_same_type(given->rstd, x) : check_same_or_f32(given->rstd, x);
 }
 
-static unc_status check_settings(const struct unc_layer_norm *settings) {
-    if (settings->row_rank < 1 || settings->row_rank > UNC_MAX_RANK) {
+static unc_status check_row(uint64_t rank, const int64_t *shape, bool fast) {
+    if (rank < 1 || rank > UNC_MAX_RANK) {
         return unc_fail(UNC_RANK, "normalizedShape has %" PRIu64 " dimensions; 1 to %d are allowed",
-                        settings->row_rank, UNC_MAX_RANK);
+                        rank, UNC_MAX_RANK);
     }
     double length = 1; /* exact up to the limit, and cannot overflow */
-    for (uint64_t axis = 0; axis < settings->row_rank; axis++) {
-        length *= settings->row_shape[axis] > 0 ? (double)settings->row_shape[axis] : 0;
+    for (uint64_t axis = 0; axis < rank; axis++) {
+        length *= shape[axis] > 0 ? (double)shape[axis] : 0;
     }
-    if (settings->fast && length > FAST_ROW_LIMIT) {
+    if (fast && length > FAST_ROW_LIMIT) {
         return unc_fail(UNC_LIMIT, "normalizedShape %s has %.0f elements; the limit is %d",
-                        unc_shape_text((int)settings->row_rank, settings->row_shape).text, length,
-                        FAST_ROW_LIMIT);
-    }
-    if (!isfinite(settings->eps) || settings->eps < 0) {
-        return unc_fail(UNC_INVALID, "eps is %g; it must be finite and not negative",
-                        settings->eps);
+                        unc_shape_text((int)rank, shape).text, length, FAST_ROW_LIMIT);
     }
     return UNC_OK;
 }
 
-static unc_status check_shapes(const struct unc_slot *slots, int row_rank,
+unc_status unc_require_eps(double eps) {
+    return isfinite(eps) && eps >= 0
+               ? UNC_OK
+               : unc_fail(UNC_INVALID, "eps is %g; it must be finite and not negative", eps);
+}
+
+static unc_status check_shapes(const struct unc_norm_operands *given, int row_rank,
                                const int64_t *row_shape) {
-    const struct unc_view *x = &slots[UNC_LN_X].view;
+    const struct unc_ref *x = given->x;
     int outer = x->rank - row_rank;
     bool fits = outer >= 0;
     int64_t statistics[UNC_MAX_RANK];
@@ -61,89 +59,157 @@ static unc_status check_shapes(const struct unc_slot *slots, int row_rank,
         statistics[axis] = axis < outer ? x->shape[axis] : 1;
     }
     if (!fits) {
-        return unc_fail(UNC_SHAPE, "%s has shape %s; it must end with normalizedShape, %s",
-                        slots[UNC_LN_X].name, unc_shape_text(x->rank, x->shape).text,
-                        unc_shape_text(row_rank, row_shape).text);
+        return unc_fail(UNC_SHAPE, "%s has shape %s; it must end with normalizedShape, %s", x->name,
+                        unc_shape_of(x).text, unc_shape_text(row_rank, row_shape).text);
     }
-    UNC_TRY(unc_check_shape(&slots[UNC_LN_WEIGHT], row_rank, row_shape));
-    UNC_TRY(unc_check_shape(&slots[UNC_LN_BIAS], row_rank, row_shape));
-    UNC_TRY(unc_check_shape(&slots[UNC_LN_Y], x->rank, x->shape));
-    UNC_TRY(unc_check_shape(&slots[UNC_LN_MEAN], x->rank, statistics));
-    return unc_check_shape(&slots[UNC_LN_RSTD], x->rank, statistics);
+    UNC_TRY(unc_require_shape(given->weight, row_rank, row_shape));
+    UNC_TRY(unc_require_shape(given->bias, row_rank, row_shape));
+    UNC_TRY(unc_require_shape(given->y, x->rank, x->shape));
+    UNC_TRY(unc_require_shape(given->mean, x->rank, statistics));
+    return unc_require_shape(given->rstd, x->rank, statistics);
 }
 
-/* A space over `rank` of x's axes from `first`. A weight or a bias has only those axes. */
-static void set_space(struct unc_space *space, const struct unc_slot *slots, int first, int rank,
-                      const int operands[4]) {
-    space->rank = rank;
-    space->operands = 4;
-    for (int i = 0; i < 4; i++) {
-        const struct unc_slot *slot = &slots[operands[i]];
-        int from = operands[i] == UNC_LN_WEIGHT || operands[i] == UNC_LN_BIAS ? 0 : first;
-        for (int axis = 0; axis < rank; axis++) {
-            space->shape[axis] = slots[UNC_LN_X].view.shape[first + axis];
-            space->stride[i][axis] = slot->present ? slot->view.stride[from + axis] : 0;
+static unc_dtype type_or(const struct unc_ref *ref, unc_dtype otherwise) {
+    return unc_is_present(ref) ? ref->dtype : otherwise;
+}
+
+/* The weight and the bias have only the row's axes, and the statistics need only the others. */
+static void add_norm(struct unc_plan *plan, const struct unc_norm_operands *given, int outer) {
+    const struct unc_ref *x = given->x;
+    const struct unc_ref *operands[] = {given->y,    x,           given->weight,
+                                        given->bias, given->mean, given->rstd};
+    struct unc_norm *norm = &unc_add_step(plan, UNC_PRIM_NORM, operands, UNC_NORM_OPERANDS)->norm;
+    norm->type = x->dtype;
+    norm->weight_type = type_or(given->weight, type_or(given->bias, x->dtype));
+    norm->mean_type = type_or(given->mean, x->dtype);
+    norm->rstd_type = type_or(given->rstd, x->dtype);
+    norm->eps = given->eps;
+    unc_set_space(&norm->rows, (const struct unc_ref *[]){given->y, x, given->mean, given->rstd}, 4,
+                  0, outer);
+    unc_set_space(&norm->row, (const struct unc_ref *[]){given->y, x, NULL, NULL}, 4, outer,
+                  x->rank);
+    for (int i = UNC_NORM_WEIGHT; i <= UNC_NORM_BIAS; i++) {
+        for (int axis = 0; unc_is_present(operands[i]) && axis < norm->row.rank; axis++) {
+            norm->row.stride[i][axis] = operands[i]->stride[axis];
         }
     }
-}
-
-static unc_dtype type_or(const struct unc_slot *slot, unc_dtype otherwise) {
-    return slot->present ? slot->view.dtype : otherwise;
-}
-
-static void add_norm(struct unc_plan *plan, int outer, double eps) {
-    static const int slot_of[] = {[UNC_NORM_Y] = UNC_LN_Y,           [UNC_NORM_X] = UNC_LN_X,
-                                  [UNC_NORM_WEIGHT] = UNC_LN_WEIGHT, [UNC_NORM_BIAS] = UNC_LN_BIAS,
-                                  [UNC_NORM_MEAN] = UNC_LN_MEAN,     [UNC_NORM_RSTD] = UNC_LN_RSTD};
-    const struct unc_slot *slots = plan->slots;
-    const struct unc_view *x = &slots[UNC_LN_X].view;
-    struct unc_step *step = unc_plan_add(plan);
-    for (int i = 0; i < UNC_LN_SLOTS; i++) {
-        step->slot[i] = slots[slot_of[i]].present ? slot_of[i] : UNC_NO_SLOT;
-    }
-    struct unc_norm *norm = &step->prim.norm;
-    step->prim.kind = UNC_PRIM_NORM;
-    norm->type = x->dtype;
-    norm->weight_type = type_or(&slots[UNC_LN_WEIGHT], type_or(&slots[UNC_LN_BIAS], x->dtype));
-    norm->mean_type = type_or(&slots[UNC_LN_MEAN], x->dtype);
-    norm->rstd_type = type_or(&slots[UNC_LN_RSTD], x->dtype);
-    norm->eps = eps;
-    set_space(&norm->rows, slots, 0, outer,
-              (const int[]){UNC_LN_Y, UNC_LN_X, UNC_LN_MEAN, UNC_LN_RSTD});
-    set_space(&norm->row, slots, outer, x->rank - outer,
-              (const int[]){UNC_LN_Y, UNC_LN_X, UNC_LN_WEIGHT, UNC_LN_BIAS});
     unc_space_simplify(&norm->rows);
     unc_space_merge(&norm->row);
 }
 
-/* The statistics of an empty row are 0/0. All ones is a NaN in each type. */
-static void add_empty_statistics(struct unc_plan *plan) {
-    for (int i = UNC_LN_MEAN; i <= UNC_LN_RSTD; i++) {
-        const struct unc_slot *slot = &plan->slots[i];
-        if (slot->present) {
-            unc_add_map(plan, (struct unc_map_kind){.function = UNC_MAP_FILL, .byte = 0xff},
-                        slot->view.rank, slot->view.shape, &(struct unc_operand){.slot = i}, 1);
-        }
+void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic) {
+    if (unc_is_present(statistic) && unc_count(statistic) > 0) {
+        struct unc_map *map = &unc_add_step(plan, UNC_PRIM_MAP, &statistic, 1)->map;
+        *map = (struct unc_map){UNC_MAP_FILL, statistic->dtype, statistic->dtype, .byte = 0xff};
+        unc_set_space(&map->space, &statistic, 1, 0, statistic->rank);
+        unc_space_simplify(&map->space);
     }
 }
 
-unc_status unc_op_layer_norm(struct unc_plan **plan, const struct unc_slot slots[UNC_LN_SLOTS],
-                             const struct unc_layer_norm *settings) {
-    UNC_TRY(check_types(slots, settings->fast));
-    UNC_TRY(check_settings(settings));
-    UNC_TRY(check_shapes(slots, (int)settings->row_rank, settings->row_shape));
+/* The outer axes along which no tensor moves: all their rows are one, in and out. */
+static unsigned still_axes(const struct unc_norm_operands *given, int outer) {
+    const struct unc_ref *by_row[] = {given->x, given->y, given->mean, given->rstd};
+    unsigned still = (1U << outer) - 1;
+    for (size_t i = 0; i < sizeof by_row / sizeof by_row[0]; i++) {
+        for (int axis = 0; unc_is_present(by_row[i]) && axis < outer; axis++) {
+            still &= ~((unsigned)(by_row[i]->stride[axis] != 0) << axis);
+        }
+    }
+    return still;
+}
 
-    const struct unc_view *x = &slots[UNC_LN_X].view;
-    int outer = x->rank - (int)settings->row_rank;
-    const struct unc_slot *by_row[] = {&slots[UNC_LN_X], &slots[UNC_LN_Y], &slots[UNC_LN_MEAN],
-                                       &slots[UNC_LN_RSTD]};
-    UNC_TRY(unc_plan_new(plan, slots, UNC_LN_SLOTS, UNC_LN_Y, unc_still_axes(by_row, 4, outer),
-                         x->count ? 1 : 2));
-    (*plan)->slots[UNC_LN_Y].may_be = 1 << UNC_LN_X;
-    if (x->count) {
-        add_norm(*plan, outer, settings->eps);
+unc_status unc_op_layer_norm(struct unc_plan *plan, const struct unc_norm_operands *given,
+                             uint64_t row_rank, const int64_t *row_shape, bool fast) {
+    UNC_TRY(check_types(given, fast));
+    UNC_TRY(check_row(row_rank, row_shape, fast));
+    UNC_TRY(unc_require_eps(given->eps));
+    UNC_TRY(check_shapes(given, (int)row_rank, row_shape));
+    int outer = given->x->rank - (int)row_rank;
+    plan->repeats = still_axes(given, outer);
+    if (unc_count(given->x) > 0) {
+        add_norm(plan, given, outer);
     } else {
-        add_empty_statistics(*plan);
+        unc_add_no_statistic(plan, given->mean);
+        unc_add_no_statistic(plan, given->rstd);
+    }
+    return UNC_OK;
+}
+
+static unc_status check_groups(const struct unc_norm_operands *given, int64_t groups) {
+    const struct unc_ref *x = given->x;
+    UNC_TRY(unc_require_rank(x, 2, UNC_MAX_RANK - 1));
+    if (groups < 1 || x->shape[1] % groups) {
+        return unc_fail(UNC_INVALID,
+                        "group is %" PRId64 "; it must be positive and divide the %" PRId64
+                        " channels of %s",
+                        groups, x->shape[1], x->name);
+    }
+    const int64_t statistics[] = {x->shape[0], groups};
+    UNC_TRY(unc_require_shape(given->weight, 1, &x->shape[1]));
+    UNC_TRY(unc_require_shape(given->bias, 1, &x->shape[1]));
+    UNC_TRY(unc_require_shape(given->y, x->rank, x->shape));
+    UNC_TRY(unc_require_shape(given->mean, 2, statistics));
+    return unc_require_shape(given->rstd, 2, statistics);
+}
+
+/* With an axis cut in two: the groups, and the channels of one. */
+static struct unc_ref grouped(const struct unc_ref *ref, int axis, int64_t groups) {
+    struct unc_ref one = unc_slice(ref, axis, 0, ref->shape[axis] / groups, 1);
+    return unc_insert_axis(&one, axis, groups, one.shape[axis] * ref->stride[axis]);
+}
+
+/* One group's share of a weight or a bias, repeated over a channel's elements. */
+static const struct unc_ref *share_of(struct unc_ref *share, const struct unc_ref *factor,
+                                      int64_t group, int64_t channels) {
+    if (!unc_is_present(factor)) {
+        return NULL;
+    }
+    *share = unc_slice(factor, 0, group * channels, channels, 1);
+    for (int axis = 1; axis < UNC_MAX_RANK; axis++) {
+        share->stride[axis] = 0;
+    }
+    return share;
+}
+
+/* All rows of a step have one weight, so a group with its own needs its own step. */
+static void add_groups(struct unc_plan *plan, const struct unc_norm_operands *all) {
+    for (int64_t group = 0; group < all->x->shape[1] && plan->status == UNC_OK; group++) {
+        struct unc_ref y = unc_select(all->y, 1, group), x = unc_select(all->x, 1, group);
+        struct unc_ref mean = unc_select(all->mean, 1, group), weight;
+        struct unc_ref rstd = unc_select(all->rstd, 1, group), bias;
+        add_norm(plan,
+                 &(struct unc_norm_operands){
+                     &y, &mean, &rstd, &x, share_of(&weight, all->weight, group, x.shape[1]),
+                     share_of(&bias, all->bias, group, x.shape[1]), all->eps},
+                 1);
+    }
+}
+
+unc_status unc_op_group_norm(struct unc_plan *plan, const struct unc_norm_operands *given,
+                             int64_t groups) {
+    UNC_TRY(check_types(given, false));
+    UNC_TRY(unc_require_eps(given->eps));
+    UNC_TRY(check_groups(given, groups));
+    if (unc_count(given->x) == 0) {
+        unc_add_no_statistic(plan, given->mean);
+        unc_add_no_statistic(plan, given->rstd);
+        return UNC_OK;
+    }
+    struct unc_ref y = grouped(given->y, 1, groups), x = grouped(given->x, 1, groups);
+    struct unc_ref mean = unc_temporary(plan, type_or(given->mean, UNC_F32), 2, x.shape);
+    struct unc_ref rstd = unc_temporary(plan, type_or(given->rstd, UNC_F32), 2, x.shape);
+    const struct unc_norm_operands all = {&y,          &mean,     &rstd, &x, given->weight,
+                                          given->bias, given->eps};
+    if (unc_is_present(given->weight) || unc_is_present(given->bias)) {
+        add_groups(plan, &all);
+    } else {
+        add_norm(plan, &all, 2);
+    }
+    if (unc_is_present(given->mean)) {
+        unc_add_copy(plan, given->mean, &mean);
+    }
+    if (unc_is_present(given->rstd)) {
+        unc_add_copy(plan, given->rstd, &rstd);
     }
     return UNC_OK;
 }

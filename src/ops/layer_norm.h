@@ -1,19 +1,31 @@
-/* Layer normalisation over the last axes of a tensor. */
+/* Normalisation to a mean of 0 and a variance of 1: over the last axes, or over groups of channels.
+ * y has the type and shape of x, and may be x. The rest have the type of x or f32. */
 #ifndef UNC_OPS_LAYER_NORM_H
 #define UNC_OPS_LAYER_NORM_H
 
-#include "prim/plan.h"
+#include "ops/ref.h"
 
-enum { UNC_LN_X, UNC_LN_WEIGHT, UNC_LN_BIAS, UNC_LN_Y, UNC_LN_MEAN, UNC_LN_RSTD, UNC_LN_SLOTS };
-
-struct unc_layer_norm {
-    const int64_t *row_shape;
-    uint64_t row_rank;
+/* All but x and y are optional. */
+struct unc_norm_operands {
+    const struct unc_ref *y, *mean, *rstd;
+    const struct unc_ref *x, *weight, *bias;
     double eps;
-    bool fast; /* FastLayerNorm's narrower contract: a limit on rows, and no f32 statistics */
 };
 
-unc_status unc_op_layer_norm(struct unc_plan **plan, const struct unc_slot slots[UNC_LN_SLOTS],
-                             const struct unc_layer_norm *settings);
+/* The weight and the bias have the row's shape, with which x ends. The mean and rstd have the shape
+ * of x with ones for the row. `fast` is FastLayerNorm's narrower contract: a limit on rows, and no
+ * f32 statistics for a 16-bit x. */
+unc_status unc_op_layer_norm(struct unc_plan *plan, const struct unc_norm_operands *given,
+                             uint64_t row_rank, const int64_t *row_shape, bool fast);
+
+/* x is [batch, channels, ...], the weight and the bias are [channels], and the mean and rstd are
+ * [batch, groups]. Those two are written one after the other, so they may overlap. */
+unc_status unc_op_group_norm(struct unc_plan *plan, const struct unc_norm_operands *given,
+                             int64_t groups);
+
+unc_status unc_require_eps(double eps);
+
+/* Writes the statistic of empty rows, which is 0/0, unless the ref is absent. */
+void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic);
 
 #endif

@@ -1,11 +1,72 @@
-/* The attention primitive. The rules of prim.h hold. */
+/* Attention: out = softmax(scale q k' + bias) v over the keys that each query sees, and lse is the
+ * logarithm of that softmax's denominator.
+ *
+ * A key is hidden from a query if it lies outside the band, if the mask is not zero there, or if
+ * the bias is -inf. Nothing that a hidden key or its value holds reaches that query's result. A
+ * query that sees no key gets zeros, and an lse of -inf. OUT may be exactly QUERY. */
 #ifndef UNC_PRIM_ATTENTION_H
 #define UNC_PRIM_ATTENTION_H
 
-#include "base/space.h"
+#include <stdint.h>
+
+#include "base/dtype.h"
+
+/* LSE (f32), BIAS, MASK and TABLE (i32) may be absent. */
+enum {
+    UNC_ATTENTION_OUT,
+    UNC_ATTENTION_LSE,
+    UNC_ATTENTION_QUERY,
+    UNC_ATTENTION_KEY,
+    UNC_ATTENTION_VALUE,
+    UNC_ATTENTION_BIAS,
+    UNC_ATTENTION_MASK,
+    UNC_ATTENTION_TABLE,
+    UNC_ATTENTION_OPERANDS
+};
+
+/* The most elements in one head of a key or a value. */
+enum { UNC_ATTENTION_HEAD_LIMIT = 1024 };
+
+/* In bytes. A row is a query, but in KEY and VALUE a key. A column is a key in BIAS and MASK, and
+ * an entry in TABLE; the elements of a head lie side by side. */
+struct unc_attention_steps {
+    int64_t batch, head, row, column;
+};
 
 struct unc_attention {
-    unc_dtype type;
+    unc_dtype type;      /* of OUT, QUERY, KEY and VALUE: f32, f16 or bf16 */
+    unc_dtype bias_type; /* any of those three */
+    unc_dtype mask_type; /* likewise, or a type of one byte */
+    float scale;
+    int64_t batch, queries;
+    int64_t keys;             /* alone of these sizes, it may be 0 */
+    int64_t key_heads, group; /* query head h reads key head h / group */
+    int64_t key_size, value_size;
+
+    /* The band: query i sees keys from i + first to i + last. Both are within [-queries, keys]. */
+    int64_t first, last;
+
+    /* With a table, key j of a sequence is row j % page_size of the page that entry j / page_size
+     * names, and the batch steps of KEY and VALUE lead from page to page. The primitive fails if a
+     * key that the band reaches has an entry outside [0, pages). */
+    int64_t page_size, pages;
+    const char *table_name; /* a literal, for that message */
+
+    struct unc_attention_steps step[UNC_ATTENTION_OPERANDS];
 };
+
+/* Keys from `begin` to before `end`; empty if `end` is not above `begin`. */
+struct unc_key_range {
+    int64_t begin, end;
+};
+
+/* The keys that the band shows to any of the queries from `low` to `high`. */
+static inline struct unc_key_range unc_attention_band(const struct unc_attention *attention,
+                                                      int64_t low, int64_t high) {
+    int64_t begin = low + attention->first, end = high + attention->last + 1;
+    struct unc_key_range range = {begin > 0 ? begin : 0,
+                                  end < attention->keys ? end : attention->keys};
+    return range;
+}
 
 #endif

@@ -1,11 +1,34 @@
-/* The row primitive. The rules of prim.h hold. */
+/* Functions of whole rows, each row on its own. A row's elements lie side by side in every operand
+ * but STATISTIC, which has one element for each row and may be absent. Y may be exactly X. */
 #ifndef UNC_PRIM_ROW_H
 #define UNC_PRIM_ROW_H
 
 #include "base/space.h"
 
+enum { UNC_ROW_Y, UNC_ROW_X, UNC_ROW_STATISTIC, UNC_ROW_A, UNC_ROW_B, UNC_ROW_OPERANDS };
+
+enum unc_row_function {
+    /* y = exp(x) / sum(exp(x)). A row with a NaN or +inf, or with nothing but -inf, gives NaN. */
+    UNC_ROW_SOFTMAX,
+    /* y = softmax(x) - a, and the statistic is -sum(a log(softmax(x))). Y may also be exactly A. */
+    UNC_ROW_CROSS_ENTROPY,
+    /* The statistic is 1 / sqrt(mean(x^2) + eps), and y = x statistic (a + lift). */
+    UNC_ROW_RMS_NORM,
+    /* y = x a + turned(x) b, for an even length. Turning makes (-second, first) of the row's two
+     * halves, or of each pair of neighbours. */
+    UNC_ROW_ROTATE_HALVES,
+    UNC_ROW_ROTATE_PAIRS
+};
+
 struct unc_row {
-    unc_dtype type;
+    enum unc_row_function function;
+    unc_dtype type;           /* of X and Y: f32, f16 or bf16 */
+    unc_dtype side_type;      /* of A and B: `type` or f32 */
+    unc_dtype statistic_type; /* likewise */
+    float lift;               /* 1, or -0 to add nothing */
+    double eps;               /* finite, and not negative */
+    int64_t length;
+    struct unc_space rows; /* picks a row of each operand; simplified */
 };
 
 #endif

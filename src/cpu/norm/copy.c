@@ -16,7 +16,7 @@ static int64_t add_box(struct unc_space *box, int side, const struct unc_space *
     int64_t count = 1;
     for (int axis = row->rank - 1; axis >= 0; axis--) {
         int64_t left = row->shape[axis] - first / count % row->shape[axis];
-        int64_t taken = unc_norm_min(left, limit / count);
+        int64_t taken = unc_min(left, limit / count);
         box->shape[box->rank] = taken;
         box->stride[side][box->rank] = row->stride[operand][axis];
         box->stride[!side][box->rank++] = count;
@@ -62,9 +62,9 @@ __attribute__((noinline)) static void copy_transposed(const struct transposed *m
         UNC_ISA_PICK(unc_cpu_isa(), unc_map_movement)->transpose[size == 4];
     _Alignas(UNC_NORM_LINE) char block[BLOCK_COLUMNS * BLOCK_BYTES];
     for (int64_t row = 0; row < matrix->rows; row += BLOCK_BYTES / size) {
-        int64_t rows = unc_norm_min(matrix->rows - row, BLOCK_BYTES / size);
+        int64_t rows = unc_min(matrix->rows - row, BLOCK_BYTES / size);
         for (int64_t first = 0; first < matrix->length; first += BLOCK_COLUMNS) {
-            int64_t count = unc_norm_min(matrix->length - first, BLOCK_COLUMNS);
+            int64_t count = unc_min(matrix->length - first, BLOCK_COLUMNS);
             char *dense = buffer + row * pitch + first * size;
             if (gather) {
                 move_columns(matrix, true, row, rows * size, first, count, block);

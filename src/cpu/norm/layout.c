@@ -38,7 +38,7 @@ struct unc_norm_run unc_norm_run_at(const struct unc_norm_job *job, int64_t firs
     const struct unc_space *rows = &job->rows;
     int64_t along = rows->shape[rows->rank - 1];
     struct unc_norm_run run = job->all;
-    run.count = unc_norm_min(limit, along - first % along);
+    run.count = unc_min(limit, along - first % along);
     run.at[UNC_NORM_Y] += offset_in(rows, 0, first) * job->size;
     run.at[UNC_NORM_X] += offset_in(rows, 1, first) * job->size;
     if (run.at[UNC_NORM_MEAN]) {

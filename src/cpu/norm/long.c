@@ -61,11 +61,10 @@ static void measure_part(void *context, int worker, int64_t part) {
     const struct unc_norm_job *job = plan->job;
     struct unc_norm_batch batch;
     unc_norm_clear(&batch, band->run.count);
-    int64_t end = unc_norm_min((part + 1) * plan->part_length, job->length);
+    int64_t end = unc_min((part + 1) * plan->part_length, job->length);
     for (int64_t first = part * plan->part_length; first < end; first += plan->tile_length) {
-        struct unc_norm_sweep sweep = {.length = unc_norm_min(plan->tile_length, end - first),
-                                       .in = band->run,
-                                       .measured = &batch};
+        struct unc_norm_sweep sweep = {
+            .length = unc_min(plan->tile_length, end - first), .in = band->run, .measured = &batch};
         open_operand(band, &sweep.in, UNC_NORM_X, first, sweep.length,
                      band->memory + worker * plan->worker_bytes);
         if (!band->again) {
@@ -107,9 +106,9 @@ static void write_part(void *context, int worker, int64_t turn) {
     const struct unc_norm_job *job = plan->job;
     char *rows = band->memory + worker * plan->worker_bytes;
     char *weight = rows + plan->band_rows * plan->pitch;
-    int64_t end = unc_norm_min((part + 1) * plan->part_length, job->length);
+    int64_t end = unc_min((part + 1) * plan->part_length, job->length);
     for (int64_t first = part * plan->part_length; first < end; first += plan->tile_length) {
-        int64_t length = unc_norm_min(plan->tile_length, end - first);
+        int64_t length = unc_min(plan->tile_length, end - first);
         struct unc_norm_sweep sweep = {
             .length = length, .out = band->run, .settled = band->batch, .cold = job->far};
         open_operand(band, &sweep.out, UNC_NORM_Y, first, length, rows);
@@ -149,30 +148,30 @@ static int64_t part_length(const struct unc_norm_job *job) {
     if (job->length <= UNC_NORM_ONE_PART) {
         return job->length;
     }
-    int64_t parts = unc_norm_min(job->length / MIN_PART, MAX_PARTS);
-    return unc_norm_round_up(unc_norm_pieces(job->length, parts), job->segment);
+    int64_t parts = unc_min(job->length / MIN_PART, MAX_PARTS);
+    return unc_round_up(unc_divide_up(job->length, parts), job->segment);
 }
 
 unc_status unc_norm_long_rows(const struct unc_norm_job *job) {
     struct plan plan = {.job = job, .part_length = part_length(job)};
-    plan.parts = unc_norm_pieces(job->length, plan.part_length);
+    plan.parts = unc_divide_up(job->length, plan.part_length);
 
     int threads = unc_norm_threads(job);
     int64_t along = job->rows.shape[job->rows.rank - 1];
     bool transposed =
         unc_norm_is_transposed(job, UNC_NORM_X) || unc_norm_is_transposed(job, UNC_NORM_Y);
-    plan.band_rows = unc_norm_min(transposed ? UNC_NORM_BATCH : BAND_ROWS, along);
+    plan.band_rows = unc_min(transposed ? UNC_NORM_BATCH : BAND_ROWS, along);
     if (plan.parts == 1) {
-        plan.band_rows = unc_norm_min(plan.band_rows, unc_norm_pieces(job->all.count, threads));
+        plan.band_rows = unc_min(plan.band_rows, unc_divide_up(job->all.count, threads));
     }
-    plan.bands_along = unc_norm_pieces(along, plan.band_rows);
+    plan.bands_along = unc_divide_up(along, plan.band_rows);
     int64_t bands = job->all.count / along * plan.bands_along;
-    bool by_band = bands >= unc_norm_min(plan.parts, BANDS_PER_THREAD * threads);
-    int workers = (int)unc_norm_min(threads, by_band ? bands : plan.parts);
+    bool by_band = bands >= unc_min(plan.parts, BANDS_PER_THREAD * threads);
+    int workers = (int)unc_min(threads, by_band ? bands : plan.parts);
     plan.part_workers = by_band ? 1 : workers;
 
-    plan.tile_length = unc_norm_round_up(
-        unc_norm_min(TILE_BYTES / job->size / plan.band_rows, plan.part_length), job->segment);
+    plan.tile_length = unc_round_up(
+        unc_min(TILE_BYTES / job->size / plan.band_rows, plan.part_length), job->segment);
     plan.pitch = unc_norm_pitch(plan.tile_length * job->size);
     plan.weight_pitch = unc_norm_pitch(plan.tile_length * job->weight_size);
     int64_t moments = plan.parts * plan.band_rows * (int64_t)sizeof(struct unc_norm_moments);

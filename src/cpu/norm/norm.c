@@ -14,9 +14,9 @@ enum { SEGMENT_BYTES = 2048 };
 /* Segments are as even as they can be, so that reading one takes as long as writing another. */
 static int64_t segment_length(int64_t length, int size) {
     if (length > UNC_NORM_MAX_SEGMENT) {
-        length = unc_norm_pieces(length, unc_norm_pieces(length, SEGMENT_BYTES / size));
+        length = unc_divide_up(length, unc_divide_up(length, SEGMENT_BYTES / size));
     }
-    return unc_norm_round_up(length, UNC_NORM_STEP);
+    return unc_round_up(length, UNC_NORM_STEP);
 }
 
 /* Rows that have to be gathered are taken along the axis where they lie closest. */

@@ -7,6 +7,7 @@
 #ifndef UNC_CPU_NORM_NORM_H
 #define UNC_CPU_NORM_NORM_H
 
+#include "base/arithmetic.h"
 #include "base/isa.h"
 #include "prim/prim.h"
 
@@ -116,20 +117,8 @@ static inline int unc_norm_size(unc_dtype type) {
     return type == UNC_F32 ? 4 : 2;
 }
 
-static inline int64_t unc_norm_min(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 static inline int64_t unc_norm_clamp(int64_t value, int64_t low, int64_t high) {
-    return value < low ? low : unc_norm_min(value, high);
-}
-
-static inline int64_t unc_norm_pieces(int64_t whole, int64_t piece) {
-    return (whole + piece - 1) / piece;
-}
-
-static inline int64_t unc_norm_round_up(int64_t value, int64_t unit) {
-    return unc_norm_pieces(value, unit) * unit;
+    return value < low ? low : unc_min(value, high);
 }
 
 /* layout.c */
@@ -156,7 +145,7 @@ void unc_norm_copy(const struct unc_norm_job *job, const struct unc_norm_run *ru
 /* Bytes between the rows of a buffer: an odd number of lines, so that a column spreads over the
  * cache's sets. */
 static inline int64_t unc_norm_pitch(int64_t bytes) {
-    return (unc_norm_pieces(bytes, UNC_NORM_LINE) | 1) * UNC_NORM_LINE;
+    return (unc_divide_up(bytes, UNC_NORM_LINE) | 1) * UNC_NORM_LINE;
 }
 
 /* moments.c */

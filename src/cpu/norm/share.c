@@ -14,7 +14,7 @@ enum { ELEMENTS_PER_THREAD = 16 * 1024 };
 enum { ROW_COST = 64 };
 
 int unc_norm_threads(const struct unc_norm_job *job) {
-    int64_t work = unc_norm_min(job->all.count, INT32_MAX) * (job->length + ROW_COST);
+    int64_t work = unc_min(job->all.count, INT32_MAX) * (job->length + ROW_COST);
     return (int)unc_norm_clamp(work / ELEMENTS_PER_THREAD, 1, unc_pool_threads());
 }
 
@@ -47,7 +47,7 @@ void unc_norm_share(int workers, int64_t items,
 }
 
 unc_status unc_norm_scratch(char **memory, int64_t bytes) {
-    *memory = aligned_alloc(UNC_NORM_LINE, (size_t)unc_norm_round_up(bytes, UNC_NORM_LINE));
+    *memory = aligned_alloc(UNC_NORM_LINE, (size_t)unc_round_up(bytes, UNC_NORM_LINE));
     if (!*memory) {
         return unc_fail(UNC_NO_MEMORY,
                         "no host memory for the %" PRId64 " bytes that a layer norm works in",

@@ -30,11 +30,10 @@ static void run_chunk(void *argument, int64_t chunk) {
     const struct plan *plan = argument;
     const struct unc_norm_job *job = plan->job;
     int64_t row = chunk * plan->chunk_rows;
-    int64_t end = unc_norm_min(row + plan->chunk_rows, job->all.count);
+    int64_t end = unc_min(row + plan->chunk_rows, job->all.count);
     struct unc_norm_batch batch;
     while (row < end) {
-        struct unc_norm_run run =
-            unc_norm_run_at(job, row, unc_norm_min(end - row, UNC_NORM_BATCH));
+        struct unc_norm_run run = unc_norm_run_at(job, row, unc_min(end - row, UNC_NORM_BATCH));
         job->kernels->columns(job, &plan->columns, &run, &batch);
         unc_norm_store_moments(job, &run, 0, run.count, batch.mean, batch.rstd);
         row += run.count;
@@ -54,7 +53,7 @@ void unc_norm_short_rows(const struct unc_norm_job *job) {
         run_chunk(&plan, 0);
         return;
     }
-    plan.chunk_rows = unc_norm_round_up(
-        unc_norm_pieces(job->all.count, threads * CHUNKS_PER_THREAD), UNC_NORM_BATCH);
-    unc_pool_for(unc_norm_pieces(job->all.count, plan.chunk_rows), run_chunk, &plan);
+    plan.chunk_rows =
+        unc_round_up(unc_divide_up(job->all.count, threads * CHUNKS_PER_THREAD), UNC_NORM_BATCH);
+    unc_pool_for(unc_divide_up(job->all.count, plan.chunk_rows), run_chunk, &plan);
 }

@@ -72,7 +72,7 @@ static void normalise_in_groups(const struct plan *plan, const struct unc_norm_r
     struct group group = {job, &sweep.in};
     sweep.out.count = 0;
     for (int64_t left = run->count; left > 0;) {
-        sweep.in.count = unc_norm_min(left, plan->group_rows);
+        sweep.in.count = unc_min(left, plan->group_rows);
         unc_norm_clear(&batch, sweep.in.count);
         job->kernels->sweep(job, &sweep);
         unc_norm_resolve(job, &sweep.in, &batch, remeasure, &group);
@@ -122,7 +122,7 @@ static void run_chunk_as(void *context, int worker, int64_t chunk) {
     const struct plan *plan = context;
     const struct unc_norm_job *job = plan->job;
     int64_t row = chunk == 0 ? 0 : chunk * plan->chunk_rows - plan->skew;
-    int64_t end = unc_norm_min((chunk + 1) * plan->chunk_rows - plan->skew, job->all.count);
+    int64_t end = unc_min((chunk + 1) * plan->chunk_rows - plan->skew, job->all.count);
     while (row < end) {
         struct unc_norm_run run = unc_norm_run_at(job, row, end - row);
         if (plan->buffers) {
@@ -146,27 +146,27 @@ static bool is_transposed(const struct unc_norm_job *job) {
 }
 
 bool unc_norm_fits_whole(const struct unc_norm_job *job) {
-    int64_t bytes_across = unc_norm_min(job->all.count * job->size, MIN_TILE_LINES * UNC_NORM_LINE);
+    int64_t bytes_across = unc_min(job->all.count * job->size, MIN_TILE_LINES * UNC_NORM_LINE);
     return bytes_across * job->length <= MAX_TILE_BYTES || !is_transposed(job);
 }
 
 static unc_status run_buffered(struct plan *plan, int threads) {
     const struct unc_norm_job *job = plan->job;
     int64_t bytes = job->length * job->size;
-    int64_t rows = unc_norm_pieces(TILE_BYTES, bytes);
+    int64_t rows = unc_divide_up(TILE_BYTES, bytes);
     if (is_transposed(job)) {
         int64_t lines = unc_norm_clamp(MAX_TILE_BYTES / UNC_NORM_LINE / job->length, 1, TILE_LINES);
-        rows = unc_norm_round_up(rows, lines * UNC_NORM_LINE / job->size);
+        rows = unc_round_up(rows, lines * UNC_NORM_LINE / job->size);
     }
-    plan->chunk_rows = unc_norm_min(rows, unc_norm_pieces(job->all.count, threads));
+    plan->chunk_rows = unc_min(rows, unc_divide_up(job->all.count, threads));
     plan->pitch = unc_norm_pitch(bytes);
     if (plan->chunk_rows == rows && job->all.step[UNC_NORM_X] == job->size) {
         /* So that two chunks do not read the same lines. */
         plan->skew =
             (int64_t)((uintptr_t)job->all.at[UNC_NORM_X] % UNC_NORM_LINE) / job->size % rows;
     }
-    int64_t chunks = unc_norm_pieces(job->all.count + plan->skew, plan->chunk_rows);
-    int workers = (int)unc_norm_min(threads, chunks);
+    int64_t chunks = unc_divide_up(job->all.count + plan->skew, plan->chunk_rows);
+    int workers = (int)unc_min(threads, chunks);
     UNC_TRY(unc_norm_scratch(&plan->buffers, workers * plan->chunk_rows * plan->pitch));
     unc_norm_share(workers, chunks, run_chunk_as, plan);
     free(plan->buffers);
@@ -197,10 +197,10 @@ unc_status unc_norm_whole_rows(const struct unc_norm_job *job) {
         run_chunk(&plan, 0);
         return UNC_OK;
     }
-    int64_t share = unc_norm_pieces(job->all.count, threads);
+    int64_t share = unc_divide_up(job->all.count, threads);
     int64_t chunks = unc_norm_clamp(share * bytes / MIN_CHUNK_BYTES, 1, CHUNKS_PER_THREAD);
-    int64_t most = unc_norm_round_up(CHUNK_BYTES / bytes, CHUNK_GROUPS * plan.group_rows);
-    plan.chunk_rows = unc_norm_min(unc_norm_pieces(share, chunks), most);
-    unc_pool_for(unc_norm_pieces(job->all.count, plan.chunk_rows), run_chunk, &plan);
+    int64_t most = unc_round_up(CHUNK_BYTES / bytes, CHUNK_GROUPS * plan.group_rows);
+    plan.chunk_rows = unc_min(unc_divide_up(share, chunks), most);
+    unc_pool_for(unc_divide_up(job->all.count, plan.chunk_rows), run_chunk, &plan);
     return UNC_OK;
 }

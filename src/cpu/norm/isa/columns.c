@@ -64,7 +64,7 @@ VEC_INLINE void run_columns(unc_dtype type, const struct unc_norm_job *job,
     const int64_t size = vec_size_of(type);
     const int64_t length = job->length;
     const int count = (int)run->count;
-    const int padded = (int)unc_norm_round_up(count, VEC_LANES);
+    const int padded = (int)unc_round_up(count, VEC_LANES);
     for (int64_t i = 0; i < length; i++) {
         memset(table[i] + (padded - VEC_LANES) * size, 0, VEC_LANES * size);
         copy_column(table[i], size, run->at[UNC_NORM_X] + columns->x[i], run->step[UNC_NORM_X],

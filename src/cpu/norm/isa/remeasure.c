@@ -6,7 +6,7 @@ VEC_INLINE void remeasure(unc_dtype type, bool precise, int64_t segment, const c
     const int64_t size = vec_size_of(type);
     const double pivot = batch->pivot[row];
     for (int64_t first = 0; first < length; first += segment) {
-        int64_t end = unc_norm_min(first + segment, length);
+        int64_t end = unc_min(first + segment, length);
         struct sums sums = {0};
         int64_t i = first;
         for (; i + UNC_NORM_STEP <= end; i += UNC_NORM_STEP) {

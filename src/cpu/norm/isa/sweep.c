@@ -25,7 +25,7 @@ VEC_INLINE struct segment next_segment(unc_dtype type, const struct unc_norm_swe
     int64_t left = sweep->length - reader->first;
     struct segment segment = {.x = sweep->in.at[UNC_NORM_X] +
                                    reader->row * sweep->in.step[UNC_NORM_X] + reader->first * size,
-                              .length = unc_norm_min(left, length),
+                              .length = unc_min(left, length),
                               .ahead = left * size > PREFETCH_BYTES ? reader->ahead
                                                                     : reader->ahead_of_end};
     reader->first += segment.length;
@@ -54,7 +54,7 @@ VEC_INLINE struct piece open_piece(struct types types, const struct unc_norm_swe
         .x = out->at[UNC_NORM_X] + row * out->step[UNC_NORM_X] + strip->first * size,
         .weight = strip->weight,
         .bias = strip->bias,
-        .end = unc_norm_min(left, segment),
+        .end = unc_min(left, segment),
         .gain = vec_splat(batch->gain[row]),
         .origin = vec_splat(batch->origin[row]),
         .scale = vec_splat(batch->scale[row]),
@@ -83,7 +83,7 @@ VEC_INLINE void run_sweep(struct types types, unc_dtype stored, const struct unc
     int64_t rows = sweep->out.count > sweep->in.count ? sweep->out.count : sweep->in.count;
     for (struct strip strip = {0}; strip.first < sweep->length; strip.first += length) {
         if (sweep->out.count > 0) {
-            int64_t count = unc_norm_min(sweep->length - strip.first, length + UNC_NORM_STEP);
+            int64_t count = unc_min(sweep->length - strip.first, length + UNC_NORM_STEP);
             strip.weight = open_parameter(types.weight, stored, &sweep->out, UNC_NORM_WEIGHT,
                                           strip.first, count, widened[0]);
             strip.bias = open_parameter(types.weight, stored, &sweep->out, UNC_NORM_BIAS,

@@ -182,7 +182,7 @@ VEC_INLINE struct unc_norm_moments visit(struct types types, const struct piece 
     struct unc_norm_moments moments = {0};
     struct sums sums = {0};
     int64_t both =
-        piece->y ? unc_norm_min(segment->length, piece->end - piece->begin) & -UNC_NORM_STEP : 0;
+        piece->y ? unc_min(segment->length, piece->end - piece->begin) & -UNC_NORM_STEP : 0;
     bool far = segment->ahead != 0;
     const struct form near = {.measures = true};
     const struct form streaming = {.measures = true, .prefetches = true, .stream = true};
@@ -232,8 +232,8 @@ VEC_INLINE void start_streaming(struct types types, struct piece *piece, int64_t
     if (!ragged || !piece->stream) {
         return;
     }
-    piece->begin = unc_norm_min(left, head);
-    piece->end = unc_norm_min(left, piece->end + head);
+    piece->begin = unc_min(left, head);
+    piece->end = unc_min(left, piece->end + head);
     if (first == 0) {
         /* An ordinary store that misses holds up the streaming ones behind it. */
         vec_prefetch(piece->y, next);

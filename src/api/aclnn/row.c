@@ -1,0 +1,80 @@
+/* Exported: softmax, RMS norm and rotary position embedding. */
+#include <aclnnop/aclnn_rms_norm.h>
+#include <aclnnop/aclnn_rotary_position_embedding.h>
+#include <aclnnop/aclnn_softmax.h>
+#include <aclnnop/aclnn_softmax_cross_entropy_with_logits.h>
+#include <inttypes.h>
+
+#include "api/aclnn/call.h"
+#include "ops/row.h"
+
+static unc_status softmax(struct unc_call *call, int64_t dim) {
+    const struct unc_ref *x = &call->at[0];
+    int axis;
+    UNC_TRY(unc_find_axis(&axis, x, dim, "dim"));
+    return unc_op_softmax(call->plan, &call->at[1], x, axis, axis + (x->rank > 0));
+}
+
+aclnnStatus aclnnSoftmaxGetWorkspaceSize(const aclTensor *self, int64_t dim, aclTensor *out,
+                                         uint64_t *workspaceSize, aclOpExecutor **executor) {
+    struct unc_call call;
+    UNC_BEGIN(&call, UNC_IN(self), UNC_OUT_OR_SAME(out));
+    return UNC_END(&call, softmax(&call, dim));
+}
+UNC_SECOND_PHASE(aclnnSoftmax)
+
+aclnnStatus aclnnSoftmaxCrossEntropyWithLogitsGetWorkspaceSize(const aclTensor *features,
+                                                               const aclTensor *labels,
+                                                               aclTensor *loss, aclTensor *backprop,
+                                                               uint64_t *workspaceSize,
+                                                               aclOpExecutor **executor) {
+    struct unc_call call;
+    UNC_BEGIN(&call, UNC_IN(features), UNC_IN(labels), UNC_OUT(loss), UNC_OUT_OR_SAME(backprop));
+    return UNC_END(
+        &call, unc_op_cross_entropy(call.plan, &call.at[2], &call.at[3], &call.at[0], &call.at[1]));
+}
+UNC_SECOND_PHASE(aclnnSoftmaxCrossEntropyWithLogits)
+
+static unc_status rms_norm(struct unc_plan *plan, const struct unc_ref *x,
+                           const struct unc_ref *gamma, const struct unc_ref *y,
+                           const struct unc_ref *rstd, double epsilon) {
+    UNC_TRY(unc_require_float(x));
+    UNC_TRY(unc_require_same_type(y, x));
+    UNC_TRY(unc_require_type(rstd, UNC_F32));
+    unc_allow_same(plan, y, x);
+    return unc_op_rms_norm(plan, y, rstd, x, gamma, epsilon, false);
+}
+
+aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor *x, const aclTensor *gamma, double epsilon,
+                                         const aclTensor *yOut, const aclTensor *rstdOut,
+                                         uint64_t *workspaceSize, aclOpExecutor **executor) {
+    struct unc_call call;
+    UNC_BEGIN(&call, UNC_IN(x), UNC_IN(gamma), UNC_OUT(yOut), UNC_OUT_OR_NULL(rstdOut));
+    return UNC_END(
+        &call, rms_norm(call.plan, &call.at[0], &call.at[1], &call.at[2], &call.at[3], epsilon));
+}
+UNC_SECOND_PHASE(aclnnRmsNorm)
+
+static unc_status rope(struct unc_call *call, int64_t mode) {
+    const struct unc_ref *x = &call->at[0], *out = &call->at[3];
+    if (mode != 0 && mode != 1) {
+        return unc_fail(UNC_INVALID,
+                        "mode is %" PRId64 "; 0 (halves) and 1 (neighbours) are supported", mode);
+    }
+    UNC_TRY(unc_require_float(x));
+    UNC_TRY(unc_require_same_type(out, x));
+    unc_allow_same(call->plan, out, x);
+    return unc_op_rope(call->plan, out, x, &call->at[1], &call->at[2],
+                       mode ? UNC_ROTATE_PAIRS : UNC_ROTATE_HALVES);
+}
+
+aclnnStatus aclnnRotaryPositionEmbeddingGetWorkspaceSize(const aclTensor *x, const aclTensor *cos,
+                                                         const aclTensor *sin, int64_t mode,
+                                                         const aclTensor *out,
+                                                         uint64_t *workspaceSize,
+                                                         aclOpExecutor **executor) {
+    struct unc_call call;
+    UNC_BEGIN(&call, UNC_IN(x), UNC_IN(cos), UNC_IN(sin), UNC_OUT(out));
+    return UNC_END(&call, rope(&call, mode));
+}
+UNC_SECOND_PHASE(aclnnRotaryPositionEmbedding)

@@ -1,0 +1,148 @@
+/* Finds the keys that rows see, from the band, the mask and the bias. Only those are ever read, so
+ * a block that is hidden costs a few loads of its mask. */
+#include "cpu/attention/isa/kernels.h"
+
+/* Bits from `begin` to before `end`, for any two numbers. */
+static uint64_t bits_between(int64_t begin, int64_t end) {
+    begin = unc_max(begin, 0);
+    end = unc_min(end, UNC_BLOCK_KEYS);
+    return begin < end ? UINT64_MAX >> (UNC_BLOCK_KEYS - (end - begin)) << begin : 0;
+}
+
+/* The block's share of one row of the bias or the mask, as floats. Zeros follow the last key. */
+static void read_block(const struct unc_rows *rows, int operand, const char *row, int64_t start,
+                       float block[UNC_BLOCK_KEYS]) {
+    const struct unc_attention *attention = rows->attention;
+    unc_dtype type = operand == UNC_ATTENTION_BIAS ? attention->bias_type : attention->mask_type;
+    int64_t step = attention->step[operand].column;
+    int64_t count = unc_min(attention->keys - start, UNC_BLOCK_KEYS);
+    int64_t size = unc_dtype_is_float(type) ? vec_size_of(type) : 1;
+    const char *from = row + start * step;
+    char dense[UNC_BLOCK_KEYS * sizeof(float)];
+    if (step != size || count < UNC_BLOCK_KEYS) {
+        memset(dense, 0, sizeof dense);
+        if (step == size) {
+            memcpy(dense, from, count * size);
+        }
+        for (int64_t j = 0; step != size && j < count; j++) {
+            memcpy(dense + j * size, from + j * step, size);
+        }
+        from = dense;
+    }
+    if (size == 1) {
+        for (int j = 0; j < UNC_BLOCK_KEYS; j++) {
+            block[j] = (uint8_t)from[j];
+        }
+        return;
+    }
+    for (int j = 0; j < UNC_BLOCK_KEYS; j += VEC_LANES) {
+        vec_store(UNC_F32, block + j, vec_load(type, from + j * size));
+    }
+}
+
+/* Of the last row that was read, which the next head mostly shares. */
+struct marks {
+    const char *row;
+    uint64_t zero, lowest;
+};
+
+static void mark(const struct unc_rows *rows, int operand, const char *row, int64_t start,
+                 struct marks *marks) {
+    if (row == marks->row) {
+        return;
+    }
+    _Alignas(VEC_BYTES) float block[UNC_BLOCK_KEYS];
+    read_block(rows, operand, row, start, block);
+    uint64_t zero = 0, lowest = 0;
+    for (int j = 0; j < UNC_BLOCK_KEYS; j += VEC_LANES) {
+        vf32 x = vec_load(UNC_F32, block + j);
+        zero |= (uint64_t)vec_bits(vec_eq(x, vec_splat(0))) << j;
+        lowest |= (uint64_t)vec_bits(vec_eq(x, vec_splat(-INFINITY))) << j;
+    }
+    *marks = (struct marks){row, zero, lowest};
+}
+
+void UNC_ISA_NAME(unc_attention_look)(const struct unc_rows *rows, int64_t start,
+                                      struct sight *sight) {
+    const struct unc_attention *attention = rows->attention;
+    uint64_t wanted = bits_between(rows->keys.begin - start, rows->keys.end - start);
+    uint64_t any = 0, all = UINT64_MAX, biased = 0;
+    struct marks mask = {0}, bias = {0};
+    int64_t query = rows->first / attention->group, member = rows->first % attention->group;
+    for (int r = 0; r < rows->count; r++) {
+        uint64_t seen = wanted & bits_between(query + attention->first - start,
+                                              query + attention->last + 1 - start);
+        if (seen && rows->data[UNC_ATTENTION_MASK]) {
+            mark(rows, UNC_ATTENTION_MASK, unc_row_in(rows, UNC_ATTENTION_MASK, query, member),
+                 start, &mask);
+            seen &= mask.zero;
+        }
+        if (seen && rows->data[UNC_ATTENTION_BIAS]) {
+            mark(rows, UNC_ATTENTION_BIAS, unc_row_in(rows, UNC_ATTENTION_BIAS, query, member),
+                 start, &bias);
+            seen &= ~bias.lowest;
+            biased |= seen & ~bias.zero;
+        }
+        sight->of_row[r] = seen;
+        any |= seen;
+        all &= seen;
+        if (++member == attention->group) {
+            member = 0;
+            query++;
+        }
+    }
+    sight->start = start;
+    sight->any = any;
+    sight->all = all;
+    sight->biased = biased != 0;
+}
+
+/* Where row 0 of a page, or of a sequence that has no table, lies in KEY or VALUE. */
+static const char *page_in(const struct unc_rows *rows, int operand, int64_t page) {
+    const struct unc_attention_steps *step = &rows->attention->step[operand];
+    return (const char *)rows->data[operand] + (page * step->batch + rows->key_head * step->head);
+}
+
+void UNC_ISA_NAME(unc_attention_list)(const struct unc_rows *rows, int64_t start, uint64_t bits,
+                                      struct keys *keys) {
+    const struct unc_attention *attention = rows->attention;
+    const struct unc_attention_steps *entries = &attention->step[UNC_ATTENTION_TABLE];
+    const char *table = rows->data[UNC_ATTENTION_TABLE];
+    int64_t key_step = attention->step[UNC_ATTENTION_KEY].row;
+    int64_t value_step = attention->step[UNC_ATTENTION_VALUE].row;
+    int count = 0;
+    while (bits) {
+        int64_t page = rows->sequence, origin = -start; /* the bit that the page's row 0 has */
+        uint64_t on_page = bits;
+        if (table) {
+            int64_t entry = (start + __builtin_ctzll(bits)) / attention->page_size;
+            page = *(const int32_t *)(table + (page * entries->batch + entry * entries->column));
+            origin += entry * attention->page_size;
+            on_page &= bits_between(origin, origin + attention->page_size);
+        }
+        const char *key = page_in(rows, UNC_ATTENTION_KEY, page);
+        const char *value = page_in(rows, UNC_ATTENTION_VALUE, page);
+        for (bits ^= on_page; on_page; on_page &= on_page - 1, count++) {
+            int bit = __builtin_ctzll(on_page);
+            keys->bit[count] = (uint8_t)bit;
+            keys->key[count] = key + (bit - origin) * key_step;
+            keys->value[count] = value + (bit - origin) * value_step;
+        }
+    }
+    keys->count = count;
+    for (; count % 8; count++) {
+        keys->key[count] = keys->key[count - 1];
+        keys->value[count] = keys->value[count - 1];
+    }
+}
+
+void UNC_ISA_NAME(unc_attention_add_bias)(const struct unc_rows *rows, int index, int64_t start,
+                                          const struct keys *keys, float *scores, int stride) {
+    int64_t row = rows->first + index, group = rows->attention->group;
+    _Alignas(VEC_BYTES) float block[UNC_BLOCK_KEYS];
+    read_block(rows, UNC_ATTENTION_BIAS,
+               unc_row_in(rows, UNC_ATTENTION_BIAS, row / group, row % group), start, block);
+    for (int j = 0; j < keys->count; j++) {
+        scores[j * stride] += block[keys->bit[j]];
+    }
+}

@@ -1,0 +1,195 @@
+#include "ops/attention.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/arithmetic.h"
+#include "ops/copy.h"
+
+static unc_status check_types(const struct unc_attention_operands *given) {
+    UNC_TRY(unc_require_float(given->query));
+    UNC_TRY(unc_require_same_type(given->key, given->query));
+    UNC_TRY(unc_require_same_type(given->value, given->query));
+    UNC_TRY(unc_require_same_type(given->out, given->query));
+    UNC_TRY(unc_require_type(given->lse, UNC_F32));
+    UNC_TRY(unc_require_float(given->bias));
+    UNC_TRY(unc_require_type(given->table, UNC_I32));
+    const struct unc_ref *mask = given->mask;
+    if (unc_is_present(mask) && !unc_dtype_is_float(mask->dtype) && mask->dtype != UNC_BOOL &&
+        mask->dtype != UNC_I8 && mask->dtype != UNC_U8) {
+        return unc_fail(UNC_DTYPE,
+                        "%s has type %s; ACL_BOOL, ACL_INT8, ACL_UINT8 and the floats are allowed",
+                        mask->name, unc_dtype_name(mask->dtype));
+    }
+    return UNC_OK;
+}
+
+/* An extent, counting axes from the last, which is 1. Axes that are left out have one element. */
+static int64_t extent(const struct unc_ref *ref, int back) {
+    return back <= ref->rank ? ref->shape[ref->rank - back] : 1;
+}
+
+static int64_t bytes_along(const struct unc_ref *ref, int back) {
+    return extent(ref, back) > 1 ? ref->stride[ref->rank - back] * unc_dtype_size(ref->dtype) : 0;
+}
+
+static unc_status require_extent(const struct unc_ref *ref, int back, const char *what,
+                                 const struct unc_ref *model) {
+    if (extent(ref, back) == extent(model, back)) {
+        return UNC_OK;
+    }
+    return unc_fail(UNC_SHAPE, "the %s of %s is %" PRId64 "; expected %" PRId64 ", as in %s", what,
+                    ref->name, extent(ref, back), extent(model, back), model->name);
+}
+
+static unc_status check_head_size(const struct unc_ref *ref) {
+    if (extent(ref, 1) >= 1 && extent(ref, 1) <= UNC_ATTENTION_HEAD_LIMIT) {
+        return UNC_OK;
+    }
+    return unc_fail(UNC_SHAPE, "the head size of %s is %" PRId64 "; 1 to %d are allowed", ref->name,
+                    extent(ref, 1), UNC_ATTENTION_HEAD_LIMIT);
+}
+
+static unc_status check_table(const struct unc_attention_operands *given) {
+    const struct unc_ref *table = given->table, *query = given->query;
+    UNC_TRY(unc_require_rank(table, query->rank - 2, query->rank - 2));
+    if (extent(table, 2) != extent(query, 4)) {
+        return unc_fail(UNC_SHAPE,
+                        "%s has shape %s; it needs a row for each of %" PRId64 " sequences",
+                        table->name, unc_shape_of(table).text, extent(query, 4));
+    }
+    int64_t keys = given->paged_keys, page_size = extent(given->key, 2);
+    if (keys < 0 || (keys > 0 && (unc_count(given->key) == 0 || keys >= INT64_C(1) << 62 ||
+                                  unc_divide_up(keys, page_size) > extent(table, 1)))) {
+        return unc_fail(UNC_SHAPE,
+                        "a sequence has %" PRId64 " keys, but %s has %" PRId64
+                        " entries for it, and %s has %" PRId64 " blocks of %" PRId64 " keys",
+                        keys, table->name, extent(table, 1), given->key->name,
+                        extent(given->key, 4), page_size);
+    }
+    return UNC_OK;
+}
+
+static unc_status check_shapes(const struct unc_attention_operands *given) {
+    const struct unc_ref *query = given->query, *key = given->key, *value = given->value;
+    bool paged = unc_is_present(given->table);
+    UNC_TRY(unc_require_rank(query, 3, 4));
+    int cache_rank = paged ? 4 : query->rank;
+    UNC_TRY(unc_require_rank(key, cache_rank, cache_rank));
+    UNC_TRY(unc_require_rank(value, cache_rank, cache_rank));
+    UNC_TRY(unc_require_rank(given->out, query->rank, query->rank));
+    UNC_TRY(paged ? check_table(given) : require_extent(key, 4, "batch size", query));
+    UNC_TRY(require_extent(key, 1, "head size", query));
+    UNC_TRY(check_head_size(key));
+    UNC_TRY(check_head_size(value));
+    UNC_TRY(require_extent(value, 4, paged ? "number of blocks" : "batch size", key));
+    UNC_TRY(require_extent(value, 3, "number of heads", key));
+    UNC_TRY(require_extent(value, 2, paged ? "block size" : "sequence length", key));
+    if (extent(key, 3) == 0 || extent(query, 3) % extent(key, 3)) {
+        return unc_fail(UNC_SHAPE,
+                        "%s has %" PRId64 " heads, which must be a multiple of the %" PRId64
+                        " of %s",
+                        query->name, extent(query, 3), extent(key, 3), key->name);
+    }
+    UNC_TRY(require_extent(given->out, 4, "batch size", query));
+    UNC_TRY(require_extent(given->out, 3, "number of heads", query));
+    UNC_TRY(require_extent(given->out, 2, "sequence length", query));
+    UNC_TRY(require_extent(given->out, 1, "head size", value));
+    return unc_require_shape(given->lse, query->rank - 1, query->shape);
+}
+
+static bool has_dense_heads(const struct unc_ref *ref) {
+    return extent(ref, 1) == 1 || ref->stride[ref->rank - 1] == 1;
+}
+
+static int64_t clamp(int64_t value, int64_t low, int64_t high) {
+    return unc_max(low, unc_min(value, high));
+}
+
+static void describe(struct unc_attention *attention, const struct unc_attention_operands *given,
+                     const struct unc_ref *const *refs, int64_t keys) {
+    const struct unc_ref *query = given->query, *key = given->key;
+    int64_t queries = extent(query, 2);
+    *attention = (struct unc_attention){
+        .type = query->dtype,
+        .bias_type = unc_is_present(given->bias) ? given->bias->dtype : UNC_F32,
+        .mask_type = unc_is_present(given->mask) ? given->mask->dtype : UNC_BOOL,
+        .scale = (float)given->scale,
+        .batch = extent(query, 4),
+        .queries = queries,
+        .keys = keys,
+        .key_heads = extent(key, 3),
+        .group = extent(query, 3) / extent(key, 3),
+        .key_size = extent(key, 1),
+        .value_size = extent(given->value, 1),
+        .first = given->banded ? clamp(given->first, -queries, keys) : -queries,
+        .last = given->banded ? clamp(given->last, -queries, keys) : keys,
+        .page_size = extent(key, 2),
+        .pages = extent(key, 4),
+        .table_name = unc_is_present(given->table) ? given->table->name : NULL};
+    for (int i = 0; i < UNC_ATTENTION_OPERANDS; i++) {
+        const struct unc_ref *ref = refs[i];
+        if (ref && i == UNC_ATTENTION_TABLE) {
+            attention->step[i].batch = bytes_along(ref, 2);
+            attention->step[i].column = bytes_along(ref, 1);
+        } else if (ref) {
+            int last = i != UNC_ATTENTION_LSE; /* which lacks the last axis */
+            attention->step[i] = (struct unc_attention_steps){
+                bytes_along(ref, 3 + last), bytes_along(ref, 2 + last), bytes_along(ref, 1 + last),
+                last ? bytes_along(ref, 1) : 0};
+        }
+    }
+}
+
+unc_status unc_op_attention(struct unc_plan *plan, const struct unc_attention_operands *given) {
+    UNC_TRY(check_types(given));
+    UNC_TRY(check_shapes(given));
+    if (!isfinite((float)given->scale)) {
+        return unc_fail(UNC_INVALID, "the scale is %g; it must be finite as a float", given->scale);
+    }
+    const struct unc_ref *refs[] = {given->out,   given->lse,  given->query, given->key,
+                                    given->value, given->bias, given->mask,  given->table};
+    for (int i = 0; i < UNC_ATTENTION_OPERANDS; i++) {
+        refs[i] = unc_is_present(refs[i]) ? refs[i] : NULL;
+    }
+    bool paged = refs[UNC_ATTENTION_TABLE];
+    int rank = given->query->rank;
+    int64_t keys = paged ? given->paged_keys : extent(given->key, 2), scores[UNC_MAX_RANK];
+    memcpy(scores, given->query->shape, sizeof scores);
+    scores[rank - 1] = keys;
+    struct unc_ref room[UNC_ATTENTION_OPERANDS];
+    for (int i = UNC_ATTENTION_BIAS; i <= UNC_ATTENTION_MASK; i++) {
+        if (refs[i]) {
+            UNC_TRY(unc_broadcast_to(&room[i], refs[i], rank, scores));
+            refs[i] = &room[i];
+        }
+    }
+    if (unc_count(given->out) == 0) {
+        return UNC_OK;
+    }
+
+    for (int i = UNC_ATTENTION_QUERY; i <= UNC_ATTENTION_VALUE; i++) {
+        if (!has_dense_heads(refs[i])) {
+            room[i] = unc_dense(plan, refs[i], refs[i]->dtype);
+            refs[i] = &room[i];
+        }
+    }
+    if (!has_dense_heads(given->out)) {
+        room[UNC_ATTENTION_OUT] = unc_temporary(plan, given->out->dtype, rank, given->out->shape);
+        refs[UNC_ATTENTION_OUT] = &room[UNC_ATTENTION_OUT];
+    }
+    static const int chosen[] = {UNC_ATTENTION_KEY, UNC_ATTENTION_VALUE, UNC_ATTENTION_TABLE};
+    for (size_t i = 0; paged && i < sizeof chosen / sizeof *chosen; i++) {
+        struct unc_slot *slot = unc_slot_of(plan, refs[chosen[i]]);
+        if (slot) {
+            slot->indexed = true;
+        }
+    }
+    struct unc_prim *prim = unc_add_step(plan, UNC_PRIM_ATTENTION, refs, UNC_ATTENTION_OPERANDS);
+    describe(&prim->attention, given, refs, keys);
+    if (refs[UNC_ATTENTION_OUT] != given->out) {
+        unc_add_copy(plan, given->out, refs[UNC_ATTENTION_OUT]);
+    }
+    return UNC_OK;
+}
