@@ -43,6 +43,7 @@ include(cmake/Library.cmake)
 include(cmake/Sdk.cmake)
 include(cmake/Cuda.cmake)
 add_subdirectory(tools)
+add_subdirectory(tools/npu-smi)
 
 if(UNCANNY_EXAMPLES)
   add_subdirectory(examples)

@@ -11,7 +11,8 @@ WITH_PYTHON = -DUNCANNY_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/bin/python" \
 CHECKED = -DUNCANNY_TESTS=ON -DCMAKE_BUILD_TYPE=Checked -DCMAKE_C_FLAGS_CHECKED="-O1 -g1" \
           -DCMAKE_CXX_FLAGS_CHECKED="-O1 -g1"
 
-.PHONY: sdk demo test test-build test-address test-thread test-arm bench gpu accuracy clean
+.PHONY: sdk demo test test-build test-address test-thread test-arm llama test-llama bench \
+        bench-llama gpu accuracy clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -51,6 +52,18 @@ test-arm:
 	scripts/install-packages.sh arm
 	$(call build,build/arm,-DUNCANNY_TESTS=ON -DCMAKE_TOOLCHAIN_FILE=cmake/Arm.cmake)
 	$(call run_ctest,build/arm)
+
+# llama.cpp, unchanged, on a real model. The first run downloads and builds for some ten minutes.
+llama: sdk
+	scripts/install-packages.sh test
+	scripts/python-env.sh llama
+	JOBS=$(JOBS) scripts/llama-env.sh build/sdk build/llama
+
+test-llama: llama
+	"$(VENV)/bin/pytest" -v tests/llama
+
+bench-llama: llama
+	"$(VENV)/bin/python" -m bench.llama $(ARGS)
 
 bench:
 	scripts/install-packages.sh bench

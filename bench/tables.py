@@ -16,7 +16,7 @@ def number(value: float) -> str:
     return f"{value:.{0 if value >= 99.95 else 1 if value >= 9.995 else 2}f}"
 
 
-def _table(lines: Sequence[Sequence[str]]) -> str:
+def table(lines: Sequence[Sequence[str]]) -> str:
     """The first line is the heading, and all columns but the first are set to the right."""
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
@@ -41,7 +41,7 @@ def times(rows: Sequence[Row]) -> str:
         )
     if len(rows) > 1 and (mean := mean_lead(rows, READY_PEERS)):
         lines.append(["Geometric mean", *[""] * len(names), f"{mean:.2f}x", ""])
-    return _table(lines)
+    return table(lines)
 
 
 def _quantity(text: str, unit: str) -> str:
@@ -59,7 +59,7 @@ def figures(measured: Sequence[Figure]) -> str:
         verdict = "NO" if figure.missed else "yes" if bounds else ""
         value = _quantity(number(figure.value), figure.unit)
         lines.append([figure.label, value, ", ".join(bounds), verdict])
-    return _table(lines)
+    return table(lines)
 
 
 def conditions(results: Results) -> str:

@@ -47,6 +47,22 @@ foreach(folder IN LISTS include_folders)
   install(DIRECTORY include/ DESTINATION ${folder})
 endforeach()
 
+# Some callers include an operator's header from the folder that older toolkits had it in.
+file(GLOB operators CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include/aclnnop"
+     include/aclnnop/*.h)
+foreach(header IN LISTS operators)
+  file(GENERATE OUTPUT "${made}/level2/${header}" CONTENT "#include \"../${header}\"\n")
+endforeach()
+install(DIRECTORY "${made}/level2" DESTINATION ${kit}/include/aclnnop)
+
+# Build files choose code by these: the releases whose interfaces we follow.
+string(REPLACE aarch64 arm64 processor ${CMAKE_SYSTEM_PROCESSOR})
+file(WRITE "${made}/ascend_toolkit_install.info" "package_name=Uncanny\nversion=8.5.0\n")
+install(FILES "${made}/ascend_toolkit_install.info" DESTINATION ${kit}/${processor}-linux)
+file(WRITE "${made}/version.info" "Version=25.5.0\npackage_name=Uncanny\n")
+configure_file(sdk/DriverVersion.cmake.in "${made}/DriverVersion.cmake" @ONLY)
+install(SCRIPT "${made}/DriverVersion.cmake")
+
 # Callers test that these folders exist, and a wheel drops empty ones.
 foreach(folder opp/vendors compiler)
   install(FILES sdk/placeholder.txt DESTINATION ${kit}/${folder} RENAME README.txt)

@@ -15,3 +15,9 @@ jobs:
       - run: apt-get update -q && apt-get install -qy git ca-certificates
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$PWD" && .ci/run
+  llama:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: make test-llama

@@ -1,0 +1,2 @@
+/* Programs include this out of habit. Its own functions, for operators by name, are absent. */
+#include "acl.h"

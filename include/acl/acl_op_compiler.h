@@ -1,0 +1,3 @@
+/* Programs include this out of habit. Its own functions, for compiling operators by name, are
+ * absent. */
+#include "acl.h"
