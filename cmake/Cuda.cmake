@@ -20,8 +20,9 @@ get_filename_component(toolkit "${toolkit}/../.." ABSOLUTE)
 set(roots "${toolkit}" "${toolkit}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux")
 find_path(UNCANNY_CUDA_HEADERS cuda_runtime_api.h HINTS ${roots} PATH_SUFFIXES include)
 find_library(UNCANNY_CUDA_RUNTIME cudart_static HINTS ${roots} PATH_SUFFIXES lib64 lib)
-if(NOT UNCANNY_CUDA_HEADERS OR NOT UNCANNY_CUDA_RUNTIME)
-  message(STATUS "No CUDA plug-in: ${toolkit} lacks cuda_runtime_api.h or libcudart_static.a")
+if(NOT EXISTS "${UNCANNY_CUDA_HEADERS}/cublas_v2.h" OR NOT UNCANNY_CUDA_RUNTIME)
+  message(STATUS
+    "No CUDA plug-in: ${toolkit} lacks cuda_runtime_api.h, cublas_v2.h or libcudart_static.a")
   return()
 endif()
 

@@ -17,11 +17,21 @@ extern "C" {
 
 #include "prim/prim.h"
 
+/* An index out of range, for the queue's next wait to report. It lies in the host's pinned memory.
+ */
+struct unc_gpu_fault {
+    unsigned claimed, raised; /* set before the rest is written, and after */
+    const char *name;         /* the argument's, at the host's address */
+    int64_t value, extent;
+};
+
 /* What a launch may want to know of its device. */
 struct unc_gpu {
     int multiprocessors;
     int threads_per_multiprocessor;
     int64_t cache_bytes; /* of the L2 */
+    struct unc_gpu_fault
+        *fault; /* the queue's, for the index and attention primitives; else null */
 };
 
 /* False if the primitive has no GPU form; it then runs on the CPU, and neither function below is

@@ -7,7 +7,7 @@
 /* The oldest chips that the kernels are compiled for. */
 enum { OLDEST_MAJOR = 8 };
 
-static const struct unc_services *services;
+const struct unc_services *unc_cuda_services;
 
 /* CUDA does not work in a child that was forked after its first call. */
 static bool forked;
@@ -25,18 +25,19 @@ static pthread_mutex_t pools_lock = PTHREAD_MUTEX_INITIALIZER;
 
 unc_status unc_cuda_fail(int gpu, const char *call, cudaError_t error) {
     if (error == cudaErrorMemoryAllocation) {
-        services->explain("GPU %d is out of memory in %s", gpu, call);
+        unc_cuda_services->explain("GPU %d is out of memory in %s", gpu, call);
         return UNC_NO_MEMORY;
     }
-    services->explain("%s on GPU %d gave %s: %s", call, gpu, cudaGetErrorName(error),
-                      cudaGetErrorString(error));
+    unc_cuda_services->explain("%s on GPU %d gave %s: %s", call, gpu, cudaGetErrorName(error),
+                               cudaGetErrorString(error));
     return UNC_GPU;
 }
 
 static unc_status check_process(void) {
     if (forked) {
-        services->explain("this process is a fork of one that had used CUDA, which cannot work "
-                          "here; start a new process, or fork before the first use");
+        unc_cuda_services->explain(
+            "this process is a fork of one that had used CUDA, which cannot work "
+            "here; start a new process, or fork before the first use");
     }
     return forked ? UNC_GPU : UNC_OK;
 }
@@ -71,8 +72,8 @@ static unc_status make_pool(int gpu) {
 
 unc_status unc_cuda_prepare(int gpu, const struct unc_gpu **facts, cudaMemPool_t *pool) {
     if (gpus[gpu].major < OLDEST_MAJOR) {
-        services->explain("GPU %d has compute capability %d.%d; %d.0 or later is required", gpu,
-                          gpus[gpu].major, gpus[gpu].minor, OLDEST_MAJOR);
+        unc_cuda_services->explain("GPU %d has compute capability %d.%d; %d.0 or later is required",
+                                   gpu, gpus[gpu].major, gpus[gpu].minor, OLDEST_MAJOR);
         return UNC_GPU;
     }
     *facts = &gpus[gpu].facts;
@@ -90,19 +91,20 @@ static unc_status count_gpus(int *count) {
     int driver = 0;
     UNC_TRY(UNC_CUDA(0, cudaDriverGetVersion, &driver));
     if (driver == 0) {
-        services->explain("there is no NVIDIA driver: libcuda.so.1 could not be loaded");
+        unc_cuda_services->explain("there is no NVIDIA driver: libcuda.so.1 could not be loaded");
         return UNC_GPU;
     }
     cudaError_t error = cudaGetDeviceCount(count);
     if (error == cudaErrorInsufficientDriver) {
-        services->explain("the NVIDIA driver is too old: it supports CUDA %d.%d, and the plug-in "
-                          "was built with CUDA %d",
-                          driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+        unc_cuda_services->explain(
+            "the NVIDIA driver is too old: it supports CUDA %d.%d, and the plug-in "
+            "was built with CUDA %d",
+            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
         return UNC_GPU;
     }
     if (error == cudaErrorNoDevice || (error == cudaSuccess && *count == 0)) {
-        services->explain("there is no GPU: the NVIDIA driver finds none, or "
-                          "CUDA_VISIBLE_DEVICES hides them all");
+        unc_cuda_services->explain("there is no GPU: the NVIDIA driver finds none, or "
+                                   "CUDA_VISIBLE_DEVICES hides them all");
         return UNC_GPU;
     }
     return unc_cuda_check(0, "cudaGetDeviceCount", error);
@@ -116,8 +118,8 @@ static unc_status find_gpus(void) {
     for (int gpu = 0; gpu < count; gpu++) {
         struct cudaDeviceProp found;
         UNC_TRY(UNC_CUDA(gpu, cudaGetDeviceProperties, &found, gpu));
-        gpus[gpu].facts = (struct unc_gpu){found.multiProcessorCount,
-                                           found.maxThreadsPerMultiProcessor, found.l2CacheSize};
+        gpus[gpu].facts = (struct unc_gpu){
+            found.multiProcessorCount, found.maxThreadsPerMultiProcessor, found.l2CacheSize, NULL};
         gpus[gpu].major = found.major;
         gpus[gpu].minor = found.minor;
         if (found.major >= OLDEST_MAJOR && found.totalGlobalMem < least_memory) {
@@ -184,7 +186,7 @@ const struct unc_accelerator *uncanny_plug_in(const struct unc_services *given) 
     if (strcmp(given->version, UNC_VERSION) != 0) {
         return NULL;
     }
-    services = given;
+    unc_cuda_services = given;
     pthread_atfork(NULL, NULL, note_fork);
     return &table;
 }

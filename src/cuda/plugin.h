@@ -12,6 +12,8 @@
 
 enum { UNC_CUDA_MAX_GPUS = 64 };
 
+extern const struct unc_services *unc_cuda_services;
+
 /* Sets the pending sentence for a failed call, and gives its status. */
 unc_status unc_cuda_fail(int gpu, const char *call, cudaError_t error);
 
@@ -57,7 +59,7 @@ unc_status unc_cuda_give_back(struct unc_queue queue, void *memory);
 unc_status unc_cuda_mark(struct unc_queue queue, void **mark);
 unc_status unc_cuda_follow(struct unc_queue queue, void *mark);
 unc_status unc_cuda_wait(struct unc_queue queue, void *mark);
-unc_status unc_cuda_query(int gpu, void *mark);
+unc_status unc_cuda_query(struct unc_queue queue, void *mark);
 unc_status unc_cuda_elapsed(int gpu, void *start, void *end, float *milliseconds);
 void unc_cuda_forget(int gpu, void *mark);
 

@@ -47,9 +47,11 @@ struct unc_accelerator {
     unc_status (*mark)(struct unc_queue queue, void **mark);
     unc_status (*follow)(struct unc_queue queue, void *mark);
 
-    /* Waits for a mark, or for all that is queued if that is null. */
+    /* Waits for a mark, or for all that is queued if that is null. This and `query` also report,
+     * once, an index out of range in the work that has run. */
     unc_status (*wait)(struct unc_queue queue, void *mark);
-    unc_status (*query)(int gpu, void *mark); /* UNC_NOT_COMPLETE until it is reached */
+    unc_status (*query)(struct unc_queue queue,
+                        void *mark); /* UNC_NOT_COMPLETE until it is reached */
     unc_status (*elapsed)(int gpu, void *start, void *end, float *milliseconds);
     void (*forget)(int gpu, void *mark);
 };

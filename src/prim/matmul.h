@@ -11,7 +11,7 @@
 
 #include "base/space.h"
 
-/* The last four may be null. Y overlaps no other. */
+/* The last four may be null, and then have UNC_NO_DTYPE. Y overlaps no other. */
 enum {
     UNC_MATMUL_Y,
     UNC_MATMUL_X,
@@ -32,7 +32,7 @@ struct unc_matrix {
  * of i4 count nibbles, the even one low in its byte; they are even, but for one of 1. */
 struct unc_matmul {
     int64_t rows, columns; /* of y */
-    int64_t depth;         /* terms in a sum. If 0, x and w are null */
+    int64_t depth;         /* terms in a sum. If 0, x, w, the scale and the offset are null */
     int64_t group;         /* at least 1 */
     bool accumulates;      /* whether y's old value is added last */
     struct unc_matrix y, x, w, scale, offset, bias, factor;

@@ -49,7 +49,7 @@ void unc_flight_wait(struct unc_stream *stream, uint64_t place, void *mark) {
 }
 
 void unc_flight_query(struct unc_stream *stream, uint64_t place, void *mark) {
-    unc_status status = unc_accelerator->query(stream->queue.gpu, mark);
+    unc_status status = unc_accelerator->query(stream->queue, mark);
     if (status != UNC_NOT_COMPLETE) {
         land(stream, place, status);
     }

@@ -20,6 +20,7 @@ int queue_increment(float *x, aclrtStream stream);
 
 int test_failures(void);
 int test_order(void);
+int test_products(void);
 int test_staging(void);
 
 #endif

@@ -102,6 +102,7 @@ int main(void) {
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     failed += test_order();
+    failed += test_products();
     failed += test_staging();
     return failed + test_failures();
 }

@@ -31,6 +31,15 @@
 extern uint3 threadIdx, blockIdx;
 extern dim3 blockDim;
 
+// Threads take turns, so a plain access is atomic.
+inline unsigned atomicExch(unsigned *address, unsigned value) {
+    unsigned old = *address;
+    *address = value;
+    return old;
+}
+
+inline void __threadfence_system() {}
+
 namespace simulation {
 
 void barrier(int line);

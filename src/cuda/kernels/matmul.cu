@@ -1,14 +1,236 @@
-// This primitive has no GPU form.
+// The matrix products that cuBLAS does not take: of mixed types, integers, odd strides, or with a
+// bias. Everything is widened to f32 in registers, and the order of a sum depends on shapes and
+// strides alone. This code has not run on a GPU.
 #include "cuda/kernels/families.h"
 
+namespace {
+
+constexpr int run = 8;                               // elements that a thread loads at once
+constexpr int tile = 64, tile_depth = 32, patch = 4; // a thread sums a patch of a block's tile
+constexpr int few_rows = 4;
+
+struct Job {
+    unc_matmul product;
+    char *data[UNC_MATMUL_OPERANDS];
+    Walk batch;                   // in elements
+    bool x_by_rows, w_by_columns; // whether a run lies along the sum
+};
+
+struct Run {
+    float value[run];
+};
+
+DEVICE_INLINE bool is_float(unc_dtype type) {
+    return type == UNC_F32 || type == UNC_F16 || type == UNC_BF16;
+}
+
+DEVICE_INLINE int bits_of(unc_dtype type) {
+    return type == UNC_I4 ? 4 : 8 * size_of(type);
+}
+
+DEVICE_INLINE float signed_field(uint32_t word, int bits, int index) {
+    return static_cast<float>(static_cast<int32_t>(word << (32 - bits * (index + 1))) >>
+                              (32 - bits));
+}
+
+__device__ __noinline__ float element(unc_dtype type, const char *base, int64_t at) {
+    if (type == UNC_I4) {
+        return signed_field(load(1, base + (at >> 1)), 4, static_cast<int>(at & 1));
+    }
+    Bits bits = load(size_of(type), base + at * size_of(type));
+    return is_float(type) ? widen(type, bits) : signed_field(bits, bits_of(type), 0);
+}
+
+// `count` elements, which may be too many or none, and then zeros.
+DEVICE_INLINE Run load_run(unc_dtype type, const char *base, int64_t at, int64_t step,
+                           int64_t count) {
+    Run loaded;
+    const char *from = base + (type == UNC_I4 ? at >> 1 : at * size_of(type));
+    int bytes = type == UNC_F32 ? pack_bytes : bits_of(type);
+    if (step != 1 || count < run || (reinterpret_cast<uintptr_t>(from) & (bytes - 1)) != 0) {
+#pragma unroll
+        for (int i = 0; i < run; i++) {
+            loaded.value[i] = i < count ? element(type, base, at + i * step) : 0;
+        }
+    } else if (type == UNC_F32) {
+        Pack packs[] = {load_pack(from), load_pack(from + pack_bytes)};
+#pragma unroll
+        for (int i = 0; i < run; i++) {
+            loaded.value[i] = bit_cast<float>(packs[i / 4].word[i % 4]);
+        }
+    } else if (is_float(type)) {
+        Pack pack = load_pack(from);
+#pragma unroll
+        for (int i = 0; i < run; i++) {
+            loaded.value[i] = widen(type == UNC_F16 ? UNC_F16 : UNC_BF16, pack.get(2, i));
+        }
+    } else {
+        Bits bits = load(bytes, from);
+#pragma unroll
+        for (int i = 0; i < run; i++) {
+            loaded.value[i] = type == UNC_I4 ? signed_field(bits, 4, i)
+                                             : signed_field(bits >> 32 * (i / 4), 8, i % 4);
+        }
+    }
+    return loaded;
+}
+
+// Scaled weights from w[k,n] on: down its column, within one group, or along its row.
+DEVICE_INLINE Run load_weights(const Job &job, int64_t item, int64_t k, int64_t n, bool down) {
+    const unc_matmul &p = job.product;
+    int64_t count = k >= p.depth || n >= p.columns ? 0 : down ? p.depth - k : p.columns - n;
+    Run w = load_run(p.w.type, job.data[UNC_MATMUL_W], item + k * p.w.down + n * p.w.across,
+                     down ? p.w.down : p.w.across, count);
+#pragma unroll 1
+    for (int operand = UNC_MATMUL_OFFSET; operand >= UNC_MATMUL_SCALE; operand--) {
+        const unc_matrix &matrix = operand == UNC_MATMUL_SCALE ? p.scale : p.offset;
+        if (job.data[operand] && count > 0) {
+            int64_t at = k / p.group * matrix.down + n * matrix.across;
+            float value = 0;
+#pragma unroll
+            for (int i = 0; i < run; i++) {
+                if (i < count) {
+                    value = i > 0 && down
+                                ? value
+                                : element(matrix.type, job.data[operand], at + i * matrix.across);
+                    w.value[i] =
+                        operand == UNC_MATMUL_SCALE ? w.value[i] * value : w.value[i] + value;
+                }
+            }
+        }
+    }
+    return w;
+}
+
+__device__ __noinline__ void finish(const Job &job, int64_t item, int64_t m, int64_t n, float sum) {
+    const unc_matmul &p = job.product;
+    int64_t at = item + m * p.y.down + n * p.y.across;
+    if (job.data[UNC_MATMUL_BIAS]) {
+        sum += element(p.bias.type, job.data[UNC_MATMUL_BIAS], n * p.bias.across);
+    }
+    if (job.data[UNC_MATMUL_FACTOR]) {
+        sum *= element(p.factor.type, job.data[UNC_MATMUL_FACTOR], n * p.factor.across);
+    }
+    if (p.accumulates) {
+        sum += element(p.y.type, job.data[UNC_MATMUL_Y], at);
+    }
+    store(size_of(p.y.type), job.data[UNC_MATMUL_Y] + at * size_of(p.y.type),
+          narrow(p.y.type, sum));
+}
+
+// A warp for each element of y. Neighbouring warps read the same column of w.
+__global__ void __launch_bounds__(block_threads) matmul_by_warps(const __grid_constant__ Job job) {
+    const unc_matmul &p = job.product;
+    int64_t index = int64_t{blockIdx.x} * (block_threads / warp) + threadIdx.x / warp;
+    int64_t m = index % p.rows, n = index / p.rows % p.columns, item = index / p.rows / p.columns;
+    if (item >= job.batch.count) {
+        return;
+    }
+    int64_t at[3];
+    job.batch.locate(item, at);
+    float sum = 0;
+    for (int64_t k = threadIdx.x % warp * run; k < p.depth; k += warp * run) {
+        Run x = load_run(p.x.type, job.data[UNC_MATMUL_X],
+                         at[UNC_MATMUL_X] + m * p.x.down + k * p.x.across, p.x.across, p.depth - k);
+        Run w = load_weights(job, at[UNC_MATMUL_W], k, n, true);
+#pragma unroll
+        for (int i = 0; i < run; i++) {
+            sum = fmaf(x.value[i], w.value[i], sum);
+        }
+    }
+    for (int distance = warp / 2; distance > 0; distance /= 2) {
+        sum += static_cast<float>(__shfl_xor_sync(~0U, sum, distance));
+    }
+    if (threadIdx.x % warp == 0) {
+        finish(job, at[UNC_MATMUL_Y], m, n, sum);
+    }
+}
+
+// A tile's share of some rows of w, or of as many columns of x. The padding spreads a run along the
+// sum over the banks.
+using Slab = float[tile_depth][tile + 1];
+
+// Where a thread's run starts in a slab.
+struct Place {
+    int k, side;
+    bool along_sum;
+
+    __device__ explicit Place(bool along) : along_sum(along) {
+        int runs = (along ? tile_depth : tile) / run, thread = static_cast<int>(threadIdx.x);
+        k = along ? thread % runs * run : thread / runs;
+        side = along ? thread / runs : thread % runs * run;
+    }
+
+    __device__ void put(Slab &slab, const Run &values) const {
+#pragma unroll
+        for (int i = 0; i < run; i++) {
+            slab[along_sum ? k + i : k][along_sum ? side : side + i] = values.value[i];
+        }
+    }
+};
+static_assert(tile * tile_depth == run * block_threads &&
+              tile * tile == patch * patch * block_threads);
+
+__global__ void __launch_bounds__(block_threads) matmul_by_tiles(const __grid_constant__ Job job) {
+    __shared__ Slab xs, ws;
+    const unc_matmul &p = job.product;
+    int64_t down = divide_up(p.rows, tile), across = divide_up(p.columns, tile), at[3];
+    int64_t top = blockIdx.x % down * tile, left = blockIdx.x / down % across * tile;
+    job.batch.locate(blockIdx.x / down / across, at);
+    const Place x(job.x_by_rows), w(job.w_by_columns);
+    constexpr int apart = tile / patch; // of a patch's rows, and of its columns
+    int row = static_cast<int>(threadIdx.x) / apart, column = static_cast<int>(threadIdx.x) % apart;
+
+    float sums[patch][patch] = {};
+    for (int64_t start = 0; start < p.depth; start += tile_depth) {
+        int64_t m = top + x.side, k = start + x.k;
+        int64_t count = m >= p.rows || k >= p.depth ? 0 : x.along_sum ? p.depth - k : p.rows - m;
+        x.put(xs, load_run(p.x.type, job.data[UNC_MATMUL_X],
+                           at[UNC_MATMUL_X] + m * p.x.down + k * p.x.across,
+                           x.along_sum ? p.x.across : p.x.down, count));
+        w.put(ws, load_weights(job, at[UNC_MATMUL_W], start + w.k, left + w.side, w.along_sum));
+        __syncthreads();
+#pragma unroll 4
+        for (int step = 0; step < tile_depth && top + row < p.rows; step++) {
+#pragma unroll
+            for (int i = 0; i < patch * patch; i++) {
+                float &sum = sums[i / patch][i % patch];
+                sum = fmaf(xs[step][row + i / patch * apart], ws[step][column + i % patch * apart],
+                           sum);
+            }
+        }
+        __syncthreads();
+    }
+#pragma unroll
+    for (int i = 0; i < patch * patch; i++) {
+        int64_t m = top + row + i / patch * apart, n = left + column + i % patch * apart;
+        if (m < p.rows && n < p.columns) {
+            finish(job, at[UNC_MATMUL_Y], m, n, sums[i / patch][i % patch]);
+        }
+    }
+}
+
+} // namespace
+
 bool supports(const unc_matmul &) {
-    return false;
+    return true;
 }
 
 size_t scratch_bytes(const unc_matmul &, const unc_gpu &) {
     return 0;
 }
 
-cudaError_t enqueue(const unc_matmul &, const gpu_work &) {
-    return cudaErrorNotSupported;
+cudaError_t enqueue(const unc_matmul &p, const gpu_work &work) {
+    const int elements[] = {1, 1, 1};
+    bool whole_runs = p.group % run == 0 || p.group >= p.depth;
+    Job job = {p, {}, Walk(p.batch, elements), p.x.down != 1, p.w.down == 1 && whole_runs};
+    for (int i = 0; i < UNC_MATMUL_OPERANDS; i++) {
+        job.data[i] = static_cast<char *>(work.data[i]);
+    }
+    if (job.w_by_columns && (p.rows <= few_rows || p.columns <= few_rows)) {
+        int64_t blocks = divide_up(job.batch.count * p.rows * p.columns, block_threads / warp);
+        return launch(matmul_by_warps, blocks, block_threads, job, work.stream);
+    }
+    int64_t blocks = job.batch.count * divide_up(p.rows, tile) * divide_up(p.columns, tile);
+    return launch(matmul_by_tiles, blocks, block_threads, job, work.stream);
 }

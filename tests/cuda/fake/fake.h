@@ -1,4 +1,4 @@
-/* A fake of the CUDA calls that the plug-in makes, and of no others: there is no
+/* A fake of the CUDA and cuBLAS calls that the plug-in makes, and of no others: there is no
  * cudaLaunchHostFunc, so no call can come from inside a host callback. The plug-in's own sources
  * are linked with it.
  *
@@ -30,10 +30,11 @@ bool fake_cuda_heal(void);
 void fake_cuda_refuse_primitives(bool refuse);
 
 struct fake_cuda_counts {
-    int objects; /* allocations, streams and events that are alive */
-    int queued;  /* operations that have not run */
-    int waits;   /* calls that have made the host wait for the device */
-    int kernels; /* that have run */
+    int objects;  /* allocations, streams and events that are alive */
+    int queued;   /* operations that have not run */
+    int waits;    /* calls that have made the host wait for the device */
+    int kernels;  /* that have run */
+    int products; /* calls of cuBLAS that have run */
 };
 
 struct fake_cuda_counts fake_cuda_count(void);

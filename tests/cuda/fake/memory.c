@@ -183,7 +183,7 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
     return cudaSuccess;
 }
 
-static void *for_kernel(void *address, int device) {
+void *fake_for_kernel(void *address, int device) {
     const struct block *block = block_at(address);
     if (address && (!block || (block->device != PINNED && !fake_reaches(device, block->device)))) {
         fake_sticky[device] = cudaErrorIllegalAddress;
@@ -194,9 +194,9 @@ static void *for_kernel(void *address, int device) {
 /* The simulation checks the grid's limits and the alignment of each wide access. */
 static void run_kernel(struct fake_operation *operation, int device) {
     fake_sticky[device] = fake_planned_failure("kernel");
-    void *data[UNC_PRIM_OPERANDS], *scratch = for_kernel(operation->scratch, device);
+    void *data[UNC_PRIM_OPERANDS], *scratch = fake_for_kernel(operation->scratch, device);
     for (int i = 0; i < UNC_PRIM_OPERANDS; i++) {
-        data[i] = for_kernel(operation->data[i], device);
+        data[i] = fake_for_kernel(operation->data[i], device);
     }
     if (!fake_sticky[device]) {
         FAKE_REQUIRE(unc_gpu_launch(&operation->prim, data, scratch, NULL, &operation->gpu) ==

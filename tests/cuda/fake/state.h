@@ -47,6 +47,9 @@ struct fake_operation {
 /* The stream must be one of this thread's device. */
 void fake_enqueue(cudaStream_t stream, const struct fake_operation *operation);
 
+/* Where a kernel finds an address's bytes. One that it cannot reach is a sticky error. */
+void *fake_for_kernel(void *address, int device);
+
 /* Whether an operation that has not run names an address in these bytes. */
 bool fake_is_in_use(const char *base, size_t bytes);
 

@@ -83,6 +83,9 @@ static void run_to(struct CUstream_st *stream, uint64_t place) { // NOLINT(misc-
 bool fake_is_in_use(const char *base, size_t bytes) {
     for (const struct CUstream_st *stream = streams; stream; stream = stream->next) {
         for (const struct fake_operation *each = stream->first; each; each = each->next) {
+            if ((const char *)each->gpu.fault == base) {
+                return true;
+            }
             for (int i = 0; i < UNC_PRIM_OPERANDS; i++) {
                 if ((uintptr_t)each->data[i] - (uintptr_t)base < bytes) {
                     return true;
