@@ -98,11 +98,8 @@ static void add_norm(struct unc_plan *plan, const struct unc_norm_operands *give
 }
 
 void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic) {
-    if (unc_is_present(statistic) && unc_count(statistic) > 0) {
-        struct unc_map *map = &unc_add_step(plan, UNC_PRIM_MAP, &statistic, 1)->map;
-        *map = (struct unc_map){UNC_MAP_FILL, statistic->dtype, statistic->dtype, .byte = 0xff};
-        unc_set_space(&map->space, &statistic, 1, 0, statistic->rank);
-        unc_space_simplify(&map->space);
+    if (unc_is_present(statistic)) {
+        unc_add_fill(plan, statistic, unc_real(NAN));
     }
 }
 

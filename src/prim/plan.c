@@ -58,25 +58,6 @@ unc_status unc_plan_end(struct unc_plan *plan) {
     return UNC_OK;
 }
 
-unc_status unc_plan_new(struct unc_plan **plan, const struct unc_slot *slots, int slot_count,
-                        int input_count, unsigned repeats, int steps) {
-    (void)steps;
-    UNC_TRY(unc_plan_begin(plan, slot_count, 0));
-    for (int i = 0; i < slot_count; i++) {
-        (*plan)->slots[i] = (struct unc_slot){.name = slots[i].name,
-                                              .present = slots[i].present,
-                                              .access = i < input_count ? UNC_READ : UNC_WRITE,
-                                              .view = slots[i].view};
-    }
-    (*plan)->repeats = repeats;
-    unc_status status = unc_plan_end(*plan);
-    if (status != UNC_OK) {
-        unc_plan_drop(*plan);
-        *plan = NULL;
-    }
-    return status;
-}
-
 static bool grow(struct unc_plan *plan) {
     bool inside = plan->steps == &plan->first_step;
     size_t room = (size_t)plan->step_room * 4;

@@ -62,10 +62,6 @@ struct unc_step *unc_plan_add(struct unc_plan *plan);
 /* Gives the kept failure, and refuses an output that names one element twice. */
 unc_status unc_plan_end(struct unc_plan *plan);
 
-/* Begins and ends a plan over copies of slots whose inputs come first. */
-unc_status unc_plan_new(struct unc_plan **plan, const struct unc_slot *slots, int slot_count,
-                        int input_count, unsigned repeats, int steps);
-
 void unc_plan_hold(struct unc_plan *plan);
 void unc_plan_drop(struct unc_plan *plan); /* null is allowed */
 

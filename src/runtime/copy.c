@@ -116,7 +116,7 @@ static unc_status run_transfer(const struct unc_transfer *transfer) {
         .map = {.function = transfer->from ? UNC_MAP_COPY : UNC_MAP_FILL,
                 .out_type = UNC_U8,
                 .in_type = UNC_U8,
-                .byte = transfer->byte,
+                .constant = {{.bits = transfer->byte}},
                 .space = {1, transfer->from ? 2 : 1, {(int64_t)transfer->count}, {{1}, {1}}}}};
     void *data[UNC_PRIM_OPERANDS] = {transfer->to, (void *)transfer->from};
     return unc_backend->run(&prim, data);

@@ -77,16 +77,6 @@ const struct unc_array *unc_call_integers(struct unc_call *call, const aclIntArr
 #define UNC_INTEGERS(call, argument) unc_call_integers(call, argument, #argument, true)
 #define UNC_INTEGERS_OR_NULL(call, argument) unc_call_integers(call, argument, #argument, false)
 
-/* For an operator that makes a plan of its own over the call's slots: puts that in its place. */
-static inline unc_status unc_call_adopt(struct unc_call *call, unc_status status,
-                                        struct unc_plan *const *plan) {
-    UNC_TRY(status);
-    unc_plan_drop(call->plan);
-    call->plan = *plan;
-    call->plan->name = call->phase.name;
-    return UNC_OK;
-}
-
 /* Checks the known addresses and hands out the executor, or publishes the failure. */
 aclnnStatus unc_call_end(struct unc_call *call, unc_status planned);
 

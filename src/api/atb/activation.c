@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "api/atb/family.h"
-#include "ops/elementwise.h"
+#include "ops/activation.h"
 
 enum { EVERYWHERE = -1, ERF_MODE = 1, SWIGLU_ALIGNMENT = 32 };
 
@@ -87,19 +87,14 @@ static unc_status infer(const struct unc_atb_param *param, const struct unc_atb_
 static unc_status make_plan(const struct unc_atb_param *base, struct unc_plan *plan,
                             const struct unc_atb_tensors *tensors) {
     const struct param *param = (const struct param *)base;
-    struct unc_plan *made;
-    UNC_TRY(param->function == UNC_MAP_SWIGLU ? unc_op_swiglu(&made, plan->slots, -1)
-            : param->function == UNC_MAP_SWIGLU_GRAD
-                ? unc_op_swiglu_grad(&made, plan->slots, -1)
-                : unc_op_activation(&made, plan->slots, param->function, param->scale));
-    for (int i = 0; i < made->step_count; i++) {
-        *unc_plan_add(plan) = made->steps[i];
+    const struct unc_ref *x = &tensors->in[base->inputs - 1];
+    if (param->function == UNC_MAP_SWIGLU) {
+        return unc_op_swi_glu(plan, tensors->out, x, -1);
     }
-    unc_plan_drop(made);
-    if (param->function != UNC_MAP_SWIGLU) {
-        unc_allow_same(plan, &tensors->out[0], &tensors->in[base->inputs - 1]);
-    }
-    return UNC_OK;
+    unc_allow_same(plan, tensors->out, x);
+    return param->function == UNC_MAP_SWIGLU_GRAD
+               ? unc_op_swi_glu_grad(plan, tensors->out, tensors->in, x, -1)
+               : unc_op_activate(plan, tensors->out, param->function, x, param->scale);
 }
 
 const struct unc_atb_family unc_atb_activation = {.name = "ActivationOperation",

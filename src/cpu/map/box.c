@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arithmetic.h"
+
 /* How far ahead of its loads a kernel prefetches. On Zen 4, SwiGLU beyond the cache took a third
  * longer at 1 KiB, and half as long again with no prefetching. */
 enum { PREFETCH_BYTES = 4096 };
@@ -34,16 +36,19 @@ void unc_box_apply_by_rows(const struct unc_map_dense *dense, const struct unc_b
     int64_t length = box->extent[outer];
     /* The processor's own prefetcher takes too long to pick up each new row, so one that is short
      * prefetches a later one. */
-    int64_t row_bytes = length * dense->size[dense->operands - 1];
-    int64_t rows_ahead = outer > 0 && row_bytes <= 4 * PREFETCH_BYTES
-                             ? (PREFETCH_BYTES + row_bytes - 1) / row_bytes
-                             : 0;
+    int64_t row_bytes = length * dense->widest;
+    int64_t rows_ahead =
+        outer > 0 && row_bytes <= 4 * PREFETCH_BYTES ? unc_divide_up(PREFETCH_BYTES, row_bytes) : 0;
+    struct unc_map_run run = {.count = 0};
+    for (int i = 0; i < dense->operands; i++) {
+        run.ahead[i] = rows_ahead ? rows_ahead * box->step[i][outer - 1] : PREFETCH_BYTES;
+    }
     int64_t index[UNC_MAX_RANK] = {0};
     do {
-        struct unc_map_run run = {.count = length, .stream = box->stream};
+        run.count = length;
+        run.stream = box->stream;
         for (int i = 0; i < dense->operands; i++) {
             run.data[i] = box->data[i] + offset_of(outer, index, box->step[i]);
-            run.ahead[i] = rows_ahead ? rows_ahead * box->step[i][outer - 1] : PREFETCH_BYTES;
         }
         unc_map_dense_apply(dense, &run);
     } while (count_on(outer, box->extent, index));
@@ -112,9 +117,32 @@ static void copy_sheet(const struct unc_map_movement *movement, const struct unc
     case 4:
         copy_elements(4, sheet);
         break;
+    case 8:
+        copy_elements(8, sheet);
+        break;
     default:
         movement->copy(sheet, stream);
     }
+}
+
+/* For a move that repeats each element of `from` along a consecutive row of `to`. */
+static void run_spread(const struct unc_map_movement *movement, struct move move,
+                       struct unc_map_sheet sheet) {
+    int last = move.rank - 1;
+    sheet.columns = take_axis(&move, last) * move.size;
+    sheet.rows = 1;
+    if (last > 0) {
+        sheet.rows = take_axis(&move, last - 1);
+        sheet.to_step = move.to_step[last - 1];
+        sheet.from_step = move.from_step[last - 1];
+    }
+    int64_t index[UNC_MAX_RANK] = {0};
+    do {
+        struct unc_map_sheet here = sheet;
+        here.to += offset_of(move.rank, index, move.to_step);
+        here.from += offset_of(move.rank, index, move.from_step);
+        movement->spread(&here, move.size);
+    } while (count_on(move.rank, move.extent, index));
 }
 
 /* The sheet says where from, where to, and what to prefetch. */
@@ -173,34 +201,39 @@ static struct move staging_of(const struct unc_map_dense *dense, const struct un
 }
 
 void unc_box_apply_staged(const struct unc_map_dense *dense, const struct unc_box *box) {
-    _Alignas(UNC_MAP_LINE) char buffers[3][UNC_BOX_STAGE];
+    _Alignas(UNC_MAP_LINE) char room[3 * UNC_BOX_STAGE];
     struct unc_map_run run = {.count = 1, .stream = box->stream};
     for (int axis = 0; axis < box->rank; axis++) {
         run.count *= box->extent[axis];
     }
+    const int64_t pitch = unc_round_up(run.count * dense->widest, UNC_MAP_LINE);
     for (int i = dense->outputs; i < dense->operands; i++) {
         struct move move = staging_of(dense, box, i);
-        run.data[i] = move.rank > 0 ? buffers[i - dense->outputs] : box->data[i];
-        if (move.rank > 0) {
-            struct unc_map_sheet sheet = {
-                .to = run.data[i], .from = box->data[i], .ahead = box->ahead[i]};
-            run_move(dense->movement, move, sheet, false);
-        } else {
+        run.data[i] = move.rank > 0 ? room + (i - dense->outputs) * pitch : box->data[i];
+        struct unc_map_sheet sheet = {
+            .to = run.data[i], .from = box->data[i], .ahead = box->ahead[i]};
+        if (move.rank == 0) {
             run.ahead[i] = box->ahead[i];
+        } else if (move.from_step[move.rank - 1] == 0 && move.size == dense->size[i] &&
+                   move.extent[move.rank - 1] >= SHORT_LOOP) {
+            run_spread(dense->movement, move, sheet);
+        } else {
+            run_move(dense->movement, move, sheet, false);
         }
     }
     /* An output takes the place of an input of its own size, which keeps the work in the cache. */
-    int spare = dense->size[0] != dense->size[1];
-    struct move moves[2] = {0};
+    const int inputs = dense->operands - dense->outputs;
+    char *results = inputs && dense->size[0] != dense->size[1] ? room + inputs * pitch : room;
+    struct move moves[2];
     for (int i = 0; i < dense->outputs; i++) {
         moves[i] = staging_of(dense, box, i);
-        run.data[i] = moves[i].rank > 0 ? buffers[i + spare] : box->data[i];
+        run.data[i] = moves[i].rank > 0 ? results + i * pitch : box->data[i];
         run.stream = run.stream && moves[i].rank == 0;
     }
     unc_map_dense_apply(dense, &run);
     for (int i = 0; i < dense->outputs; i++) {
         if (moves[i].rank > 0) {
-            struct unc_map_sheet sheet = {.to = box->data[i], .from = buffers[i + spare]};
+            struct unc_map_sheet sheet = {.to = box->data[i], .from = results + i * pitch};
             run_move(dense->movement, moves[i], sheet, box->stream);
         }
     }

@@ -14,7 +14,7 @@ struct unc_box {
     bool stream;
 };
 
-/* The most bytes of one operand in a staged box. Three such buffers lie on the stack. */
+/* The most bytes of one operand in a staged box of up to two; more operands have half as many. */
 enum { UNC_BOX_STAGE = 16 * 1024 };
 
 /* For a box whose last axis is consecutive in every operand. */

@@ -2,8 +2,10 @@
  * boxes share an element, and how they are cut changes no result. */
 #include <stdlib.h>
 
+#include "base/arithmetic.h"
 #include "cpu/cpu.h"
 #include "cpu/map/box.h"
+#include "cpu/map/sequence.h"
 #include "pool/pool.h"
 
 /* In bytes of all operands together. On Zen 4 a second thread pays from twice LEAST_CHUNK, and a
@@ -28,14 +30,6 @@ struct walk {
     int64_t boxes, boxes_per_chunk;
 };
 
-static int64_t least(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static int64_t divide_up(int64_t a, int64_t b) {
-    return (a + b - 1) / b;
-}
-
 static int64_t box_count(const struct walk *walk) {
     int64_t count = 1;
     for (int axis = 0; axis < walk->rank; axis++) {
@@ -49,14 +43,14 @@ static int64_t box_count(const struct walk *walk) {
 static void widen(struct walk *walk, const int *order, int64_t wanted, int64_t room) {
     for (int i = 0; i < walk->rank; i++) {
         int axis = order[i];
-        int64_t extent = least(wanted, room / (box_count(walk) / walk->extent[axis]));
+        int64_t extent = unc_min(wanted, room / (box_count(walk) / walk->extent[axis]));
         if (extent < walk->shape[axis]) {
             extent -= extent > UNC_MAP_GRAIN ? extent % UNC_MAP_GRAIN : 0;
             walk->extent[axis] = extent > walk->extent[axis] ? extent : walk->extent[axis];
             return;
         }
         walk->extent[axis] = walk->shape[axis];
-        wanted = divide_up(wanted, walk->shape[axis]);
+        wanted = unc_divide_up(wanted, walk->shape[axis]);
     }
 }
 
@@ -90,10 +84,16 @@ static bool needs_staging(const struct walk *walk) {
  * use whole lines; and the next box carries on along the input's, which is what is prefetched. */
 static void cut_for_staging(struct walk *walk) {
     const struct unc_map_dense *dense = &walk->dense;
+    /* Of several inputs, the last that is neither consecutive nor repeated along a row. */
     int input = dense->operands - 1;
-    int64_t size = dense->size[0] > dense->size[input] ? dense->size[0] : dense->size[input];
+    for (; input > dense->outputs; input--) {
+        int64_t step = walk->step[input][walk->rank - 1];
+        if (step != 0 && step != dense->size[input]) {
+            break;
+        }
+    }
     /* Two inputs at full size crowd each other out of the cache, and took a third longer. */
-    int64_t room = UNC_BOX_STAGE / size / (dense->operands > 2 ? 2 : 1);
+    int64_t room = UNC_BOX_STAGE / dense->widest / (dense->operands > 2 ? 2 : 1);
     int along_output[UNC_MAX_RANK];
     order_by_step(walk, 0, along_output);
     order_by_step(walk, input, walk->order);
@@ -111,7 +111,7 @@ static void run_box(const struct walk *walk, int64_t number) {
         int axis = walk->order[i];
         start[axis] = number % walk->across[axis] * walk->extent[axis];
         number /= walk->across[axis];
-        box.extent[axis] = least(walk->extent[axis], walk->shape[axis] - start[axis]);
+        box.extent[axis] = unc_min(walk->extent[axis], walk->shape[axis] - start[axis]);
         onward = onward < 0 && walk->across[axis] > 1 ? axis : onward;
     }
     for (int i = 0; i < walk->dense.operands; i++) {
@@ -126,7 +126,7 @@ static void run_box(const struct walk *walk, int64_t number) {
 
 static void run_chunk(void *argument, int64_t chunk) {
     const struct walk *walk = argument;
-    int64_t end = least((chunk + 1) * walk->boxes_per_chunk, walk->boxes);
+    int64_t end = unc_min((chunk + 1) * walk->boxes_per_chunk, walk->boxes);
     for (int64_t number = chunk * walk->boxes_per_chunk; number < end; number++) {
         run_box(walk, number);
     }
@@ -147,20 +147,23 @@ static bool is_in_place(const struct unc_map_dense *dense, void *const *data) {
 
 /* The same number for each thread that is worth waking. */
 static int64_t chunks_for(int64_t bytes) {
-    int64_t threads = least(bytes / LEAST_CHUNK, unc_pool_threads());
+    int64_t threads = unc_min(bytes / LEAST_CHUNK, unc_pool_threads());
     if (threads < 1) {
         return 1;
     }
     int64_t share = bytes / threads;
-    int64_t fair = least(1 + share / FAIR_CHUNK, CHUNKS_PER_THREAD);
+    int64_t fair = unc_min(1 + share / FAIR_CHUNK, CHUNKS_PER_THREAD);
     return threads * (share / MOST_CHUNK > fair ? share / MOST_CHUNK : fair);
 }
 
 unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     const struct unc_space *space = &map->space;
     struct walk walk;
-    walk.dense = unc_map_dense_of(map->function, map->out_type, map->in_type, map->scale);
-    walk.dense.byte = map->byte;
+    if (map->function == UNC_MAP_SEQUENCE) {
+        unc_map_sequence(map, data[0]);
+        return UNC_OK;
+    }
+    unc_map_dense_bind(&walk.dense, map);
     walk.data = data;
     walk.rank = space->rank;
     walk.shape = space->shape;
@@ -184,8 +187,7 @@ unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     }
     walk.stream = unc_cpu_streams(bytes) && !is_in_place(&walk.dense, data);
 
-    int64_t per_chunk =
-        divide_up(divide_up(count, chunks_for(bytes)), UNC_MAP_GRAIN) * UNC_MAP_GRAIN;
+    int64_t per_chunk = unc_round_up(unc_divide_up(count, chunks_for(bytes)), UNC_MAP_GRAIN);
     for (int axis = 0; axis < walk.rank; axis++) {
         walk.extent[axis] = 1;
         walk.order[axis] = walk.rank - 1 - axis;
@@ -197,10 +199,10 @@ unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     }
     walk.boxes = 1;
     for (int axis = 0; axis < walk.rank; axis++) {
-        walk.across[axis] = divide_up(walk.shape[axis], walk.extent[axis]);
+        walk.across[axis] = unc_divide_up(walk.shape[axis], walk.extent[axis]);
         walk.boxes *= walk.across[axis];
     }
-    walk.boxes_per_chunk = walk.staged ? divide_up(per_chunk, box_count(&walk)) : 1;
-    unc_pool_for(divide_up(walk.boxes, walk.boxes_per_chunk), run_chunk, &walk);
+    walk.boxes_per_chunk = walk.staged ? unc_divide_up(per_chunk, box_count(&walk)) : 1;
+    unc_pool_for(unc_divide_up(walk.boxes, walk.boxes_per_chunk), run_chunk, &walk);
     return UNC_OK;
 }

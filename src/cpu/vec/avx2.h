@@ -4,6 +4,7 @@
 
 #include <immintrin.h>
 
+#include "cpu/vec/compare.h"
 #include "cpu/vec/partial.h"
 
 VEC_INLINE vf32 vec_fma(vf32 a, vf32 b, vf32 c) {
@@ -28,22 +29,6 @@ VEC_INLINE vf32 vec_max(vf32 a, vf32 b) {
 
 VEC_INLINE vf32 vec_sqrt(vf32 x) {
     return _mm256_sqrt_ps(x);
-}
-
-VEC_INLINE vmask vec_lt(vf32 a, vf32 b) {
-    return a < b;
-}
-
-VEC_INLINE vmask vec_le(vf32 a, vf32 b) {
-    return a <= b;
-}
-
-VEC_INLINE vmask vec_eq(vf32 a, vf32 b) {
-    return a == b;
-}
-
-VEC_INLINE vmask vec_lt_int(vi32 a, vi32 b) {
-    return a < b;
 }
 
 VEC_INLINE vmask vec_first(int count) {

@@ -5,6 +5,7 @@
 
 #include <arm_neon.h>
 
+#include "cpu/vec/compare.h"
 #include "cpu/vec/partial.h"
 
 VEC_INLINE vf32 vec_fma(vf32 a, vf32 b, vf32 c) {
@@ -29,22 +30,6 @@ VEC_INLINE vf32 vec_max(vf32 a, vf32 b) {
 
 VEC_INLINE vf32 vec_sqrt(vf32 x) {
     return vsqrtq_f32(x);
-}
-
-VEC_INLINE vmask vec_lt(vf32 a, vf32 b) {
-    return a < b;
-}
-
-VEC_INLINE vmask vec_le(vf32 a, vf32 b) {
-    return a <= b;
-}
-
-VEC_INLINE vmask vec_eq(vf32 a, vf32 b) {
-    return a == b;
-}
-
-VEC_INLINE vmask vec_lt_int(vi32 a, vi32 b) {
-    return a < b;
 }
 
 VEC_INLINE vmask vec_first(int count) {

@@ -3,6 +3,7 @@
 #ifndef UNC_CPU_VEC_PORTABLE_H
 #define UNC_CPU_VEC_PORTABLE_H
 
+#include "cpu/vec/compare.h"
 #include "cpu/vec/partial.h"
 
 typedef double vec_doubles __attribute__((vector_size(8 * VEC_LANES)));
@@ -40,22 +41,6 @@ VEC_INLINE vf32 vec_sqrt(vf32 x) {
         result[lane] = __builtin_sqrtf(x[lane]);
     }
     return result;
-}
-
-VEC_INLINE vmask vec_lt(vf32 a, vf32 b) {
-    return a < b;
-}
-
-VEC_INLINE vmask vec_le(vf32 a, vf32 b) {
-    return a <= b;
-}
-
-VEC_INLINE vmask vec_eq(vf32 a, vf32 b) {
-    return a == b;
-}
-
-VEC_INLINE vmask vec_lt_int(vi32 a, vi32 b) {
-    return a < b;
 }
 
 VEC_INLINE vmask vec_first(int count) {

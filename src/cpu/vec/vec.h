@@ -24,6 +24,9 @@
 #define VEC_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* Before a short loop that is rarely run, and is not worth its length unrolled. */
+#define VEC_ROLLED _Pragma("GCC unroll 1")
+
 /* VEC_FUSED says whether vec_fma rounds once. */
 #if defined(UNC_BUILD_AVX512)
 #define VEC_LANES 16
@@ -46,6 +49,7 @@ typedef int32_t vi32 __attribute__((vector_size(4 * VEC_LANES)));
 typedef uint32_t vu32 __attribute__((vector_size(4 * VEC_LANES)));
 typedef uint16_t vu16 __attribute__((vector_size(2 * VEC_LANES))); /* VEC_LANES lanes, half size */
 typedef double vf64 __attribute__((vector_size(4 * VEC_LANES)));   /* half the lanes, full size */
+typedef uint64_t vbits64 __attribute__((vector_size(4 * VEC_LANES))); /* those of a vf64 */
 
 /* Four floats or two doubles are a register on every processor. */
 typedef float vec_quad __attribute__((vector_size(16)));

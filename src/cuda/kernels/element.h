@@ -5,27 +5,18 @@
 
 #include "cuda/kernels/common.h"
 
-#include "prim/formula/formula.h"
+#include "prim/formula/convert.h"
+#include "prim/formula/plain.h"
 #include "prim/formula/rare.h"
+#include "prim/formula/whole.h"
 
 struct Results {
     Bits first, second;
 };
 
-VEC_INLINE constexpr int outputs_of(unc_map_function function) {
-    return function == UNC_MAP_SWIGLU_GRAD ? 2 : 1;
-}
-
-VEC_INLINE constexpr int inputs_of(unc_map_function function) {
-    return function == UNC_MAP_SWIGLU_GRAD ? 3
-           : function == UNC_MAP_SWIGLU    ? 2
-           : function == UNC_MAP_FILL      ? 0
-                                           : 1;
-}
-
 // FastGelu arrives as a Swish with its slope.
-DEVICE_INLINE Results compute(unc_map_function function, unc_dtype type, const formula_slope &slope,
-                              Bits a, Bits b, Bits c) {
+DEVICE_INLINE Results activate(unc_map_function function, unc_dtype type,
+                               const formula_slope &slope, Bits a, Bits b, Bits c) {
     const formula_mode mode = {type, true};
     vf32 x = {widen(type, a)}, y = {widen(type, b)}, z = {widen(type, c)};
     formula_gradient both = {};
@@ -57,35 +48,33 @@ DEVICE_INLINE Results compute(unc_map_function function, unc_dtype type, const f
     return {narrow(type, both.da.value), narrow(type, both.db.value)};
 }
 
-// Truncates and saturates, with 0 for NaN.
-template <class Whole> DEVICE_INLINE Bits to_whole(float value) {
-    constexpr Bits sign = Bits{1} << (8 * sizeof(Whole) - 1);
-    constexpr auto limit = static_cast<float>(sign);
-    return value >= limit   ? sign - 1
-           : value > -limit ? static_cast<Bits>(static_cast<Whole>(value))
-           : value < 0      ? sign
-                            : 0;
+// To and from any float type, f64 included.
+DEVICE_INLINE double widen_any(unc_dtype type, Bits bits) {
+    return type == UNC_F64 ? bit_cast<double>(bits) : widen(type, bits);
+}
+
+DEVICE_INLINE Bits narrow_any(unc_dtype type, double value) {
+    return type == UNC_F64 ? bit_cast<Bits>(value) : narrow(type, value);
+}
+
+VEC_INLINE constexpr bool is_float(unc_dtype type) {
+    return type == UNC_F32 || type == UNC_F16 || type == UNC_BF16;
 }
 
 DEVICE_INLINE Bits convert(unc_dtype to, unc_dtype from, Bits bits) {
     if (to == from) {
         return bits;
     }
-    if (from != UNC_I32 && from != UNC_I64) {
-        float value = widen(from, bits);
-        return to == UNC_I32   ? to_whole<int32_t>(value)
-               : to == UNC_I64 ? to_whole<int64_t>(value)
-                               : narrow(to, value);
+    if (is_float(to) && is_float(from)) {
+        return narrow(to, widen(from, bits));
     }
-    int64_t whole = from == UNC_I32 ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
-    if (to == UNC_I32 || to == UNC_I64) {
-        return whole;
+    if (formula_is_real(from)) {
+        double value = widen_any(from, bits);
+        return formula_is_real(to) ? narrow_any(to, value) : formula_saturate(to, value);
     }
-    // Digits that a double lacks leave a trace in its last place, so that only one rounding counts.
-    if (whole >> 53 != whole >> 63) {
-        whole = (whole | ((whole & 0x7ff) + 0x7ff)) & ~int64_t{0x7ff};
-    }
-    return narrow(to, static_cast<double>(whole));
+    int64_t value = formula_whole_of(from, bits);
+    return formula_is_real(to) ? narrow_any(to, formula_double_for(to, from, value))
+                               : formula_wrap(to, value);
 }
 
 #endif

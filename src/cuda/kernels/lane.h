@@ -9,6 +9,8 @@
 
 #define VEC_INLINE static __host__ __device__ __forceinline__
 #define VEC_UNROLL // nvcc unrolls short loops unasked
+#define VEC_ROLLED
+#define VEC_LANES 1
 
 template <class To, class From> VEC_INLINE To bit_cast(From from) {
     static_assert(sizeof(To) == sizeof(From));
@@ -24,11 +26,15 @@ template <class T> struct Lane {
     template <class U> __host__ __device__ explicit operator Lane<U>() const {
         return {bit_cast<U>(value)};
     }
+    __host__ __device__ T &operator[](int) { return value; }
+    __host__ __device__ T operator[](int) const { return value; }
 };
 
 using vf32 = Lane<float>;
 using vi32 = Lane<int32_t>;
 using vu32 = Lane<uint32_t>;
+using vf64 = Lane<double>;
+using vbits64 = Lane<uint64_t>;
 using vmask = bool;
 
 #define LANE_OPERATOR(op)                                                                          \
@@ -46,6 +52,7 @@ LANE_OPERATOR(+)
 LANE_OPERATOR(-)
 LANE_OPERATOR(*)
 LANE_OPERATOR(/)
+LANE_OPERATOR(^)
 LANE_OPERATOR(<<)
 LANE_OPERATOR(>>)
 
@@ -61,6 +68,9 @@ VEC_INLINE vf32 vec_fma(vf32 a, vf32 b, vf32 c) {
 VEC_INLINE vf32 vec_fma_exact(vf32 a, vf32 b, vf32 c) {
     return vec_fma(a, b, c);
 }
+VEC_INLINE vf32 vec_sqrt(vf32 x) {
+    return {sqrtf(x.value)};
+}
 VEC_INLINE vf32 vec_abs(vf32 x) {
     return {fabsf(x.value)};
 }
@@ -75,6 +85,9 @@ VEC_INLINE vmask vec_le(vf32 a, vf32 b) {
 }
 VEC_INLINE vmask vec_eq(vf32 a, vf32 b) {
     return a.value == b.value;
+}
+VEC_INLINE bool vec_any(vmask mask) {
+    return mask;
 }
 VEC_INLINE vf32 vec_select(vmask mask, vf32 yes, vf32 no) {
     return {mask ? yes.value : no.value};
@@ -92,6 +105,24 @@ VEC_INLINE vi32 vec_max_int(vi32 a, vi32 b) {
 }
 VEC_INLINE vf32 vec_from_int(vi32 x) {
     return {static_cast<float>(x.value)};
+}
+
+VEC_INLINE vf64 vec_splat64(double value) {
+    return {value};
+}
+VEC_INLINE vf64 vec_fma64(vf64 a, vf64 b, vf64 c) {
+    return {fma(a.value, b.value, c.value)};
+}
+
+// The lane is the first half. Nothing uses the second, so the compiler drops its work.
+VEC_INLINE vf64 vec_low_to_f64(vf32 x) {
+    return {x.value};
+}
+VEC_INLINE vf64 vec_high_to_f64(vf32) {
+    return {0};
+}
+VEC_INLINE vf32 vec_from_f64(vf64 low, vf64) {
+    return {static_cast<float>(low.value)};
 }
 
 // The first product is inexact only if the second is zero or infinite anyway.

@@ -44,6 +44,13 @@ VEC_INLINE vf32 formula_lower(vf32 x, int lift) {
     return (vf32)((vu32)(x + vec_copysign(vec_max(vec_abs(x), (vf32)least), x)) - least);
 }
 
+/* The nearest whole number, with ties to even. */
+VEC_INLINE vf32 formula_round(vf32 x) {
+    vf32 size = vec_abs(x);
+    vf32 rounded = vec_copysign((size + 0x1p23F) - 0x1p23F, x);
+    return vec_select(vec_lt(size, vec_splat(0x1p23F)), rounded, x);
+}
+
 #define FORMULA_POLYNOMIAL(x, terms) formula_horner(x, terms, sizeof(terms) / sizeof(float))
 
 VEC_INLINE vf32 formula_horner(vf32 x, const float *terms, int count) {

@@ -7,12 +7,7 @@
 #include <stdbool.h>
 
 #include "prim/formula/constants.h"
-
-#ifdef VEC_INLINE
-#define FORMULA_SCALAR VEC_INLINE
-#else
-#define FORMULA_SCALAR static inline
-#endif
+#include "prim/formula/scalar.h"
 
 FORMULA_SCALAR bool formula_is_rare_scale(double scale) {
     return fabs(scale) < FORMULA_LEAST_SCALE || fabs(scale) > FORMULA_MOST_SCALE;

@@ -1,6 +1,7 @@
 /* The kernels that move elements: conversions, copies, fills and transpositions. */
 #include "cpu/map/kernels.h"
 #include "cpu/vec/vec.h"
+#include "prim/formula/convert.h"
 
 VEC_INLINE int64_t size_of(unc_dtype type) {
     return type == UNC_I64 ? 8 : type == UNC_I32 ? 4 : vec_size_of(type);
@@ -89,10 +90,52 @@ VEC_INLINE void convert(unc_dtype out, unc_dtype in, const struct unc_map_run *r
     }
 }
 
-/* Bytes before the first whole line, or all of them if there is none. */
-VEC_INLINE int64_t ragged_start(const char *to, int64_t bytes) {
-    int64_t start = (int64_t)(-(uintptr_t)to % UNC_MAP_LINE);
-    return bytes - start < UNC_MAP_LINE ? bytes : start;
+/* Between a narrow integer or bool and f32 or i64, in plain loops that the compiler vectorises. */
+VEC_INLINE void widen(unc_dtype out, unc_dtype in, const struct unc_map_run *run) {
+    void *to = run->data[0];
+    const void *from = run->data[1];
+    const int64_t count = run->count & -UNC_MAP_GRAIN; /* spares the compiler a ragged end */
+    for (int64_t i = 0; i < count; i++) {
+        int32_t value = in == UNC_I16  ? ((const int16_t *)from)[i]
+                        : in == UNC_I8 ? ((const int8_t *)from)[i]
+                        : in == UNC_U8 ? ((const uint8_t *)from)[i]
+                                       : ((const uint8_t *)from)[i] != 0;
+        if (out == UNC_F32) {
+            ((float *)to)[i] = (float)value;
+        } else {
+            ((int64_t *)to)[i] = value;
+        }
+    }
+}
+
+VEC_INLINE vi32 saturate(unc_dtype out, vf32 x) {
+    if (out == UNC_BOOL) {
+        return vec_min_int((vi32)vec_abs(x), (vi32){0} + 1);
+    }
+    x = vec_select(vec_eq(x, x), x, vec_splat(0));
+    x = vec_min(x, vec_splat((float)formula_largest(out)));
+    return vec_to_int(vec_max(x, vec_splat((float)formula_least(out))));
+}
+
+VEC_INLINE void narrow(unc_dtype out, unc_dtype in, const struct unc_map_run *run) {
+    const struct unc_map_run own = *run;
+    for (int64_t first = 0; first < own.count; first += UNC_MAP_GRAIN) {
+        const char *from = own.data[1] + first * size_of(in);
+        int32_t values[UNC_MAP_GRAIN];
+        for (int i = 0; in == UNC_F32 && i < UNC_MAP_GRAIN; i += VEC_LANES) {
+            vec_store(UNC_F32, values + i, (vf32)saturate(out, vec_load(in, from + 4 * i)));
+        }
+        for (int i = 0; in == UNC_I64 && i < UNC_MAP_GRAIN; i++) {
+            values[i] = (int32_t)formula_wrap(out, ((const int64_t *)from)[i]);
+        }
+        for (int i = 0; i < UNC_MAP_GRAIN; i++) {
+            if (out == UNC_I16) {
+                ((uint16_t *)own.data[0])[first + i] = (uint16_t)values[i];
+            } else {
+                ((uint8_t *)own.data[0])[first + i] = (uint8_t)values[i];
+            }
+        }
+    }
 }
 
 /* From `piece` bytes to twice as many, in two pieces that may overlap. */
@@ -152,13 +195,36 @@ static void copy(const struct unc_map_sheet *sheet, bool stream) {
     }
 }
 
-static void stream_fill(char *to, uint8_t byte, int64_t bytes) {
-    int64_t done = ragged_start(to, bytes);
-    memset(to, byte, (size_t)done);
-    for (; bytes - done >= VEC_BYTES; done += VEC_BYTES) {
-        vec_stream32(to + done, (vu32){0} + byte * 0x01010101U);
+/* Every piece starts a whole number of elements from `to`, so the pattern needs no turning. */
+VEC_INLINE void fill_row(char *to, uint64_t pattern, int64_t bytes, bool stream) {
+    const vu32 words = (vu32)((vbits64){0} + pattern);
+    if (bytes < VEC_BYTES) {
+        const vu32 source[2] = {words, words};
+        copy_within_line(to, (const char *)source, bytes & (VEC_BYTES - 1));
+        return;
     }
-    memset(to + done, byte, (size_t)(bytes - done));
+    put_words(to, words, false);
+    for (int64_t done = VEC_BYTES - (int64_t)((uintptr_t)to % VEC_BYTES); bytes - done > VEC_BYTES;
+         done += VEC_BYTES) {
+        put_words(to + done, words, stream);
+    }
+    put_words(to + bytes - VEC_BYTES, words, false);
+}
+
+static void fill(char *to, uint64_t pattern, int64_t bytes, bool stream) {
+    fill_row(to, pattern, bytes, stream);
+}
+
+static void spread(const struct unc_map_sheet *sheet, int64_t size) {
+    const struct unc_map_sheet own = *sheet;
+    for (int64_t row = 0; row < own.rows; row++) {
+        const char *from = own.from + row * own.from_step;
+        uint64_t bits = size == 1   ? *(const uint8_t *)from
+                        : size == 2 ? *(const uint16_t *)from
+                        : size == 4 ? *(const uint32_t *)from
+                                    : *(const uint64_t *)from;
+        fill_row(own.to + row * own.to_step, unc_map_pattern(bits, size), own.columns, false);
+    }
 }
 
 /* Sixteen bytes of each of VEC_BYTES / size columns, to as many rows as those bytes are elements.
@@ -247,12 +313,25 @@ static void fence(void) {
     }
 #define LIST(out, in) [UNC_MAP_##out][UNC_MAP_##in] = out##_from_##in,
 
+#define NARROW_TYPES(X, wide) X(I16, wide) X(I8, wide) X(U8, wide) X(BOOL, wide)
+#define NARROW_CONVERSIONS(X) NARROW_TYPES(X, F32) NARROW_TYPES(X, I64)
+#define DEFINE_NARROW(type, wide)                                                                  \
+    static void wide##_from_##type(const struct unc_map_run *run) {                                \
+        widen(UNC_##wide, UNC_##type, run);                                                        \
+    }                                                                                              \
+    static void type##_from_##wide(const struct unc_map_run *run) {                                \
+        narrow(UNC_##type, UNC_##wide, run);                                                       \
+    }
+#define LIST_NARROW(type, wide) BOTH_WAYS(LIST, type, wide)
+
 CONVERSIONS(DEFINE)
+NARROW_CONVERSIONS(DEFINE_NARROW)
 
 const struct unc_map_movement UNC_ISA_NAME(unc_map_movement) = {
-    .convert = {CONVERSIONS(LIST)},
+    .convert = {CONVERSIONS(LIST) NARROW_CONVERSIONS(LIST_NARROW)},
     .copy = copy,
-    .stream_fill = stream_fill,
+    .fill = fill,
+    .spread = spread,
     .transpose = {transpose_2, transpose_4},
     .fence = fence,
 };

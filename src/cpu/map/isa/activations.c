@@ -155,11 +155,9 @@ VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
     const struct loop loop = {
         .function = function,
         .type = type,
-        .outputs = function == UNC_MAP_SWIGLU_GRAD ? 2 : 1,
-        .inputs = function == UNC_MAP_SWIGLU_GRAD ? 3
-                  : function == UNC_MAP_SWIGLU    ? 2
-                                                  : 1,
-        .slope = formula_slope_of(type, function == UNC_MAP_SWISH ? run->scale : 1),
+        .outputs = unc_map_outputs(function),
+        .inputs = unc_map_inputs(function),
+        .slope = formula_slope_of(type, function == UNC_MAP_SWISH ? run->constant[0].real : 1),
         .run = &own,
     };
     uint32_t limit = bits_in(type, function == UNC_MAP_GELU_TANH  ? FORMULA_GELU_TANH_ORDINARY
@@ -194,4 +192,26 @@ VEC_INLINE void kernel(enum unc_map_function function, unc_dtype type,
 
 FUNCTIONS(DEFINE)
 
-const struct unc_map_arithmetic UNC_ISA_NAME(unc_map_arithmetic) = {{FUNCTIONS(LIST)}};
+/* Not inlined, or each Swish kernel would be compiled twice. */
+__attribute__((noinline)) static void as_swish(unc_map_kernel *swish,
+                                               const struct unc_map_run *run) {
+    static const union unc_map_constant scale = {FORMULA_FAST_GELU_SCALE};
+    struct unc_map_run scaled = *run;
+    scaled.constant = &scale;
+    swish(&scaled);
+}
+
+static void FAST_GELU_F32(const struct unc_map_run *run) {
+    as_swish(SWISH_F32, run);
+}
+
+static void FAST_GELU_F16(const struct unc_map_run *run) {
+    as_swish(SWISH_F16, run);
+}
+
+static void FAST_GELU_BF16(const struct unc_map_run *run) {
+    as_swish(SWISH_BF16, run);
+}
+
+const struct unc_map_arithmetic UNC_ISA_NAME(unc_map_activations) = {
+    {FUNCTIONS(LIST) LIST(FAST_GELU)}};
