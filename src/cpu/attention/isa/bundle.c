@@ -1,5 +1,7 @@
 /* A few heads of one query, as in decoding. They share each load of a key and a value, which are
- * read where they lie. */
+ * read where they lie. A model's weights have mostly driven those out of the cache since the last
+ * token, so values are fetched while their keys are scored, and the next keys while values are
+ * added up. */
 #include "cpu/attention/isa/kernels.h"
 
 /* Keys whose products are summed side by side, and likewise vectors of a value. */
@@ -8,6 +10,7 @@ enum { ABREAST = 4, CACHE_LINE = 64 };
 /* Rows that see the same keys. */
 struct bundle {
     int64_t key_size, value_size;
+    int64_t block_bytes; /* from a key to that of the next block, if it is on the same page */
     float (*query)[UNC_ATTENTION_HEAD_LIMIT]; /* scaled; zeros fill the last vector */
     struct unc_tally *const *tally;
     _Alignas(VEC_BYTES) float weight[BUNDLE_ROWS][UNC_BLOCK_KEYS]; /* scores at first */
@@ -54,7 +57,6 @@ VEC_INLINE void score_as(unc_dtype type, int count, struct bundle *bundle,
             bundle->parts[r][j / ABREAST] = vec_fold_lanes(vec_fold_lanes(sum[r][0], sum[r][1]),
                                                            vec_fold_lanes(sum[r][2], sum[r][3]));
         }
-        /* A model's weights have mostly driven the cache out since the last token. */
         for (int64_t at = 0; at < value_bytes; at += CACHE_LINE) {
             VEC_UNROLL
             for (int k = 0; k < ABREAST; k++) {
@@ -137,6 +139,9 @@ VEC_INLINE void blend_as(unc_dtype type, int count, struct bundle *bundle,
     for (; at + ABREAST * VEC_LANES <= bundle->value_size; at += ABREAST * VEC_LANES) {
         vf32 sum[BUNDLE_ROWS][ABREAST] = {0};
         for (int j = 0; j < keys->count; j++) {
+            for (int64_t line = 0; line < ABREAST * VEC_LANES * size; line += CACHE_LINE) {
+                vec_prefetch(keys->key[j], bundle->block_bytes + at * size + line);
+            }
             VEC_UNROLL
             for (int k = 0; k < ABREAST; k++) {
                 vf32 value = vec_load(type, keys->value[j] + (at + k * VEC_LANES) * size);
@@ -201,6 +206,11 @@ static void meet(const struct unc_rows *rows, const struct sight *sight, int fir
     unc_dtype type = rows->attention->type;
     struct keys keys;
     UNC_ISA_NAME(unc_attention_list)(rows, sight->start, sight->of_row[first], &keys);
+    for (int j = 0; sight->start == rows->keys.begin && j < keys.count; j++) {
+        for (int64_t at = 0; at < bundle->key_size * vec_size_of(type); at += CACHE_LINE) {
+            vec_prefetch(keys.key[j], at);
+        }
+    }
     multiply(SCORE, type, count, bundle, &keys);
     if (bundle->key_size % VEC_LANES) {
         score_ends(type, count, bundle, &keys);
@@ -234,6 +244,7 @@ void UNC_ISA_NAME(unc_attention_gather)(const struct unc_rows *rows,
     }
 
     struct bundle bundle;
+    bundle.block_bytes = UNC_BLOCK_KEYS * attention->step[UNC_ATTENTION_KEY].row;
     bundle.key_size = attention->key_size;
     bundle.value_size = attention->value_size;
     for (int64_t start = rows->keys.begin; start < rows->keys.end; start += UNC_BLOCK_KEYS) {

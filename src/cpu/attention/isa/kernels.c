@@ -14,20 +14,18 @@ static void merge(struct unc_tally *tally, const struct unc_tally *more, int64_t
     tally->sum = tally->sum * own[0] + more->sum * other[0];
 }
 
-void UNC_ISA_NAME(unc_attention_finish)(const struct unc_rows *rows, int index,
-                                        const struct unc_tally *tally) {
+static void finish(const struct unc_rows *rows, int index, const struct unc_tally *tally) {
     const struct unc_attention *attention = rows->attention;
     int64_t query = (rows->first + index) / attention->group;
     int64_t member = (rows->first + index) % attention->group;
     char *out = unc_row_in(rows, UNC_ATTENTION_OUT, query, member);
-    float sum = tally->sum == 0 ? 1 : tally->sum;
     for (int64_t at = 0; at < attention->value_size; at += VEC_LANES) {
         vec_write(attention->type, out, at, attention->value_size - at,
-                  vec_load(UNC_F32, tally->values + at) / sum);
+                  average_of(vec_load(UNC_F32, tally->values + at), tally->sum));
     }
     if (rows->data[UNC_ATTENTION_LSE]) {
         *(float *)unc_row_in(rows, UNC_ATTENTION_LSE, query, member) =
-            (float)(tally->top + log((double)tally->sum));
+            lse_of(tally->top, tally->sum);
     }
 }
 
@@ -36,5 +34,5 @@ const struct unc_attention_kernels UNC_ISA_NAME(unc_attention_kernels) = {
     .tile = UNC_ISA_NAME(unc_attention_tile),
     .gather = UNC_ISA_NAME(unc_attention_gather),
     .merge = merge,
-    .finish = UNC_ISA_NAME(unc_attention_finish),
+    .finish = finish,
 };

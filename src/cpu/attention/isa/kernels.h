@@ -49,7 +49,14 @@ void UNC_ISA_NAME(unc_attention_add_bias)(const struct unc_rows *rows, int index
 void UNC_ISA_NAME(unc_attention_tile)(const struct unc_rows *rows, float *scratch);
 void UNC_ISA_NAME(unc_attention_gather)(const struct unc_rows *rows,
                                         struct unc_tally *const *tallies);
-void UNC_ISA_NAME(unc_attention_finish)(const struct unc_rows *rows, int index,
-                                        const struct unc_tally *tally);
+
+/* A row that has seen no key has a sum of 0, and values of 0. */
+VEC_INLINE vf32 average_of(vf32 values, float sum) {
+    return values / (sum == 0 ? 1 : sum);
+}
+
+static inline float lse_of(float top, float sum) {
+    return (float)(top + log((double)sum));
+}
 
 #endif

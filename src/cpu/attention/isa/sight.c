@@ -9,11 +9,15 @@ static uint64_t bits_between(int64_t begin, int64_t end) {
     return begin < end ? UINT64_MAX >> (UNC_BLOCK_KEYS - (end - begin)) << begin : 0;
 }
 
+static unc_dtype type_of(const struct unc_attention *attention, int operand) {
+    return operand == UNC_ATTENTION_BIAS ? attention->bias_type : attention->mask_type;
+}
+
 /* The block's share of one row of the bias or the mask, as floats. Zeros follow the last key. */
 static void read_block(const struct unc_rows *rows, int operand, const char *row, int64_t start,
                        float block[UNC_BLOCK_KEYS]) {
     const struct unc_attention *attention = rows->attention;
-    unc_dtype type = operand == UNC_ATTENTION_BIAS ? attention->bias_type : attention->mask_type;
+    unc_dtype type = type_of(attention, operand);
     int64_t step = attention->step[operand].column;
     int64_t count = unc_min(attention->keys - start, UNC_BLOCK_KEYS);
     int64_t size = unc_dtype_is_float(type) ? vec_size_of(type) : 1;
@@ -40,26 +44,36 @@ static void read_block(const struct unc_rows *rows, int operand, const char *row
     }
 }
 
-/* Of the last row that was read, which the next head mostly shares. */
+/* The keys at which a row of the bias or the mask is 0, and those at which it is -inf. */
 struct marks {
-    const char *row;
     uint64_t zero, lowest;
 };
 
-static void mark(const struct unc_rows *rows, int operand, const char *row, int64_t start,
-                 struct marks *marks) {
-    if (row == marks->row) {
-        return;
+VEC_INLINE struct marks marks_in(unc_dtype type, const char *block) {
+    struct marks marks = {0, 0};
+    VEC_UNROLL
+    for (int j = 0; j < UNC_BLOCK_KEYS; j += VEC_LANES) {
+        vf32 x = vec_load(type, block + j * vec_size_of(type));
+        marks.zero |= (uint64_t)vec_bits(vec_eq(x, vec_splat(0))) << j;
+        marks.lowest |= (uint64_t)vec_bits(vec_eq(x, vec_splat(-INFINITY))) << j;
+    }
+    return marks;
+}
+
+static struct marks marks_of(const struct unc_rows *rows, int operand, const char *row,
+                             int64_t start) {
+    /* llama.cpp's mask is read where it lies. The rows of a tile are too many streams for the
+     * processor to follow, so it is told of the next block. */
+    const struct unc_attention *attention = rows->attention;
+    if (type_of(attention, operand) == UNC_F16 && attention->step[operand].column == 2 &&
+        start + UNC_BLOCK_KEYS <= attention->keys) {
+        vec_prefetch(row + 2 * start, 2 * UNC_BLOCK_KEYS);
+        vec_prefetch(row + 2 * start, 3 * UNC_BLOCK_KEYS);
+        return marks_in(UNC_F16, row + 2 * start);
     }
     _Alignas(VEC_BYTES) float block[UNC_BLOCK_KEYS];
     read_block(rows, operand, row, start, block);
-    uint64_t zero = 0, lowest = 0;
-    for (int j = 0; j < UNC_BLOCK_KEYS; j += VEC_LANES) {
-        vf32 x = vec_load(UNC_F32, block + j);
-        zero |= (uint64_t)vec_bits(vec_eq(x, vec_splat(0))) << j;
-        lowest |= (uint64_t)vec_bits(vec_eq(x, vec_splat(-INFINITY))) << j;
-    }
-    *marks = (struct marks){row, zero, lowest};
+    return marks_in(UNC_F32, (const char *)block);
 }
 
 void UNC_ISA_NAME(unc_attention_look)(const struct unc_rows *rows, int64_t start,
@@ -67,26 +81,28 @@ void UNC_ISA_NAME(unc_attention_look)(const struct unc_rows *rows, int64_t start
     const struct unc_attention *attention = rows->attention;
     uint64_t wanted = bits_between(rows->keys.begin - start, rows->keys.end - start);
     uint64_t any = 0, all = UINT64_MAX, biased = 0;
-    struct marks mask = {0}, bias = {0};
+    bool heads_alike =
+        !attention->step[UNC_ATTENTION_MASK].head && !attention->step[UNC_ATTENTION_BIAS].head;
     int64_t query = rows->first / attention->group, member = rows->first % attention->group;
-    for (int r = 0; r < rows->count; r++) {
+    for (int r = 0; r < rows->count;) {
         uint64_t seen = wanted & bits_between(query + attention->first - start,
                                               query + attention->last + 1 - start);
         if (seen && rows->data[UNC_ATTENTION_MASK]) {
-            mark(rows, UNC_ATTENTION_MASK, unc_row_in(rows, UNC_ATTENTION_MASK, query, member),
-                 start, &mask);
-            seen &= mask.zero;
+            const char *row = unc_row_in(rows, UNC_ATTENTION_MASK, query, member);
+            seen &= marks_of(rows, UNC_ATTENTION_MASK, row, start).zero;
         }
         if (seen && rows->data[UNC_ATTENTION_BIAS]) {
-            mark(rows, UNC_ATTENTION_BIAS, unc_row_in(rows, UNC_ATTENTION_BIAS, query, member),
-                 start, &bias);
-            seen &= ~bias.lowest;
-            biased |= seen & ~bias.zero;
+            const char *row = unc_row_in(rows, UNC_ATTENTION_BIAS, query, member);
+            struct marks marks = marks_of(rows, UNC_ATTENTION_BIAS, row, start);
+            seen &= ~marks.lowest;
+            biased |= seen & ~marks.zero;
         }
-        sight->of_row[r] = seen;
         any |= seen;
         all &= seen;
-        if (++member == attention->group) {
+        do {
+            sight->of_row[r++] = seen;
+        } while (++member < attention->group && heads_alike && r < rows->count);
+        if (member == attention->group) {
             member = 0;
             query++;
         }
@@ -122,11 +138,16 @@ void UNC_ISA_NAME(unc_attention_list)(const struct unc_rows *rows, int64_t start
         }
         const char *key = page_in(rows, UNC_ATTENTION_KEY, page);
         const char *value = page_in(rows, UNC_ATTENTION_VALUE, page);
-        for (bits ^= on_page; on_page; on_page &= on_page - 1, count++) {
-            int bit = __builtin_ctzll(on_page);
-            keys->bit[count] = (uint8_t)bit;
-            keys->key[count] = key + (bit - origin) * key_step;
-            keys->value[count] = value + (bit - origin) * value_step;
+        for (bits ^= on_page; on_page;) {
+            int first = __builtin_ctzll(on_page);
+            uint64_t past = on_page + (UINT64_C(1) << first); /* clears the lowest run of bits */
+            int end = past ? __builtin_ctzll(past) : UNC_BLOCK_KEYS;
+            on_page &= past;
+            for (int bit = first; bit < end; bit++, count++) {
+                keys->bit[count] = (uint8_t)bit;
+                keys->key[count] = key + (bit - origin) * key_step;
+                keys->value[count] = value + (bit - origin) * value_step;
+            }
         }
     }
     keys->count = count;

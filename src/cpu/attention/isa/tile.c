@@ -56,7 +56,11 @@ VEC_INLINE void product(line *out, const line *fade, const float *factor, int ac
 VEC_INLINE void widen_as(unc_dtype type, const char *const *from, int count, int64_t at,
                          int64_t length, float *to, int stride) {
     for (int64_t done = 0; done < length; done += VEC_LANES) {
-        for (int j = 0; j < count; j++) {
+        for (int j = 0; length - done >= VEC_LANES && j < count; j++) {
+            vec_store(UNC_F32, to + j * stride + done,
+                      vec_read(type, from[j], at + done, VEC_LANES));
+        }
+        for (int j = 0; length - done < VEC_LANES && j < count; j++) {
             vec_store(UNC_F32, to + j * stride + done,
                       vec_read(type, from[j], at + done, length - done));
         }
@@ -194,23 +198,44 @@ static __attribute__((noinline)) void blend(struct tile *tile) {
     }
 }
 
-static void begin(struct tile *tile) {
-    const struct unc_rows *rows = tile->rows;
-    const struct unc_attention *attention = rows->attention;
-    if (rows->count < UNC_TILE_ROWS) {
-        memset(tile->query, 0, attention->key_size * sizeof(line));
+/* Of a square of VEC_LANES floats a side; the strides count floats. */
+static void transpose(float *to, int64_t to_stride, const float *from, int64_t from_stride) {
+    static const uint32_t in_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    for (int i = 0; i < VEC_LANES; i += 4) {
+        struct vec_quads quads =
+            vec_load_quads(from + i, in_order, from_stride * (int64_t)sizeof(float));
+        VEC_UNROLL
+        for (int k = 0; k < 4; k++) {
+            vec_store(UNC_F32, to + (i + k) * to_stride, quads.word[k]);
+        }
     }
-    for (int r = 0; r < rows->count; r++) {
-        int64_t row = rows->first + r;
-        const char *from =
-            unc_row_in(rows, UNC_ATTENTION_QUERY, row / attention->group, row % attention->group);
-        for (int64_t at = 0; at < attention->key_size; at += VEC_LANES) {
-            vf32 x =
-                vec_read(attention->type, from, at, attention->key_size - at) * attention->scale;
-            VEC_UNROLL
-            for (int i = 0; i < VEC_LANES; i++) {
-                tile->query[at + i].row[r] = x[i];
-            }
+}
+
+static void find_rows(const struct unc_rows *rows, int operand, char **found) {
+    int64_t group = rows->attention->group;
+    int64_t query = rows->first / group, member = rows->first % group;
+    for (int r = 0; r < UNC_TILE_ROWS; r++) {
+        found[r] = unc_row_in(rows, operand, query, member);
+        if (r + 1 < rows->count && ++member == group) {
+            member = 0;
+            query++;
+        }
+    }
+}
+
+/* Lanes past the last row repeat its query. */
+static void begin(struct tile *tile) {
+    const struct unc_attention *attention = tile->rows->attention;
+    char *queries[UNC_TILE_ROWS];
+    find_rows(tile->rows, UNC_ATTENTION_QUERY, queries);
+    for (int64_t at = 0; at < attention->key_size; at += VEC_LANES) {
+        vf32 wide[UNC_TILE_ROWS];
+        for (int r = 0; r < UNC_TILE_ROWS; r++) {
+            wide[r] = vec_read(attention->type, queries[r], at, attention->key_size - at) *
+                      attention->scale;
+        }
+        for (int r = 0; r < UNC_TILE_ROWS; r += VEC_LANES) {
+            transpose((float *)&tile->query[at] + r, UNC_TILE_ROWS, (float *)&wide[r], VEC_LANES);
         }
     }
     memset(tile->values, 0, unc_round_up(attention->value_size, VALUE_SLICE) * sizeof(line));
@@ -222,16 +247,24 @@ static void begin(struct tile *tile) {
 
 static void end(const struct tile *tile) {
     const struct unc_rows *rows = tile->rows;
-    int64_t length = unc_round_up(rows->attention->value_size, VEC_LANES);
-    float room[2 + UNC_ATTENTION_HEAD_LIMIT];
-    struct unc_tally *tally = (struct unc_tally *)room;
-    for (int r = 0; r < rows->count; r++) {
-        tally->top = tile->top.row[r];
-        tally->sum = tile->sum.row[r];
-        for (int64_t at = 0; at < length; at++) {
-            tally->values[at] = tile->values[at].row[r];
+    const struct unc_attention *attention = rows->attention;
+    char *outs[UNC_TILE_ROWS];
+    find_rows(rows, UNC_ATTENTION_OUT, outs);
+    for (int64_t at = 0; at < attention->value_size; at += VEC_LANES) {
+        vf32 wide[UNC_TILE_ROWS];
+        for (int r = 0; r < rows->count; r += VEC_LANES) {
+            transpose((float *)&wide[r], VEC_LANES, (float *)&tile->values[at] + r, UNC_TILE_ROWS);
         }
-        UNC_ISA_NAME(unc_attention_finish)(rows, r, tally);
+        for (int r = 0; r < rows->count; r++) {
+            vec_write(attention->type, outs[r], at, attention->value_size - at,
+                      average_of(wide[r], tile->sum.row[r]));
+        }
+    }
+    if (rows->data[UNC_ATTENTION_LSE]) {
+        find_rows(rows, UNC_ATTENTION_LSE, outs);
+        for (int r = 0; r < rows->count; r++) {
+            *(float *)outs[r] = lse_of(tile->top.row[r], tile->sum.row[r]);
+        }
     }
 }
 

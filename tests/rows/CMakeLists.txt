@@ -1,0 +1,1 @@
+uncanny_test(aclnn_rows EACH_ISA kernels.c)
