@@ -1,11 +1,47 @@
-/* The reduce primitive. The rules of prim.h hold. */
+/* The primitives in which a result depends on a whole row: folds, running sums, sorting and the
+ * triangular solve. No result depends on the number of threads. */
 #ifndef UNC_PRIM_REDUCE_H
 #define UNC_PRIM_REDUCE_H
 
 #include "base/space.h"
 
+/* The operands, in both spaces too. Z is null where a function does not name it. */
+enum { UNC_REDUCE_Y, UNC_REDUCE_X, UNC_REDUCE_Z };
+
+/* X is f32, f16, bf16 or, unless the function says "floats", any integer type but u64. Floats are
+ * added as doubles and rounded once; integers are added in 64 bits and wrap. Y is of the same
+ * family as X. NaN counts as greater than everything, except that it also wins a minimum. */
+enum unc_reduce_function {
+    /* Folds, which give one Y for each row. */
+    UNC_REDUCE_SUM,    /* for floats, divided by `scalar` */
+    UNC_REDUCE_DOT,    /* floats: the sum of X times Z, which has X's type */
+    UNC_REDUCE_NORM,   /* floats: the norm of order `scalar`, which is anything but NaN */
+    UNC_REDUCE_MAX,    /* zeros of both signs tie */
+    UNC_REDUCE_MIN,    /* likewise */
+    UNC_REDUCE_ARGMAX, /* Y is i32 or i64: the first place of the greatest, in a row of one axis */
+
+    /* For these a row has one axis. */
+    UNC_REDUCE_SCAN, /* Y is the inclusive running sum, and may be X */
+    /* The first `keep` of a stable sort: values to Y, which has X's type, and their places to Z.
+     * Either may be null. `out_type` is Z's, i32 or i64. */
+    UNC_REDUCE_SORT,
+    /* All f32, with X the very same as Y. For i from 0 up, Y[i] becomes (X[i] - the sum of
+     * Z[i,j] Y[j] for j < i) / Z[i,i]. The row's stride of Z is along j. */
+    UNC_REDUCE_SOLVE
+};
+
 struct unc_reduce {
-    unc_dtype type;
+    enum unc_reduce_function function;
+    unc_dtype out_type, in_type;
+    bool descending;    /* of a sort */
+    bool unit_diagonal; /* a solve takes Z[i,i] as 1, and does not read it */
+    union {
+        double scalar;
+        int64_t keep;
+        int64_t matrix_stride; /* of a solve's Z along i */
+    };
+    struct unc_space rows; /* picks a row; simplified */
+    struct unc_space row;  /* walks a row; merged */
 };
 
 #endif

@@ -1,0 +1,144 @@
+#include "cpu/reduce/kernels.h"
+
+#include <math.h>
+
+#include "cpu/vec/wide.h"
+
+/* Independent chains, to cover the latency of an addition or a comparison. */
+enum { CHAINS = 4 };
+
+static int part_of(int left) {
+    return left < VEC_LANES ? left : VEC_LANES;
+}
+
+static void widen(float *to, unc_dtype type, const void *from, int count) {
+    const uint16_t *bits = from;
+    int i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        vec_store(UNC_F32, to + i,
+                  type == UNC_F16 ? vec_load(UNC_F16, bits + i) : vec_load(UNC_BF16, bits + i));
+    }
+    if (i < count) {
+        vf32 rest = vec_widen(type, vec_load_first16(bits + i, count - i));
+        vec_store_part(UNC_F32, to + i, rest, count - i);
+    }
+}
+
+/* Rounds to odd: of the two floats around an inexact value, takes the one whose last bit is set. A
+ * second rounding to fewer bits then gives what one rounding of the double would. */
+VEC_INLINE vf32 round_to_odd(vf64 low, vf64 high) {
+    vf32 nearest = vec_from_f64(low, high);
+    /* Only the error's sign matters, and it must survive the conversion. */
+    vf32 error = vec_from_f64((low - vec_low_to_f64(nearest)) * 0x1p200,
+                              (high - vec_high_to_f64(nearest)) * 0x1p200);
+    vu32 bits = (vu32)nearest;
+    vu32 toward_zero = bits - (((vu32)error ^ bits) >> 31);
+    return vec_select(vec_lt(vec_splat(0), vec_abs(error)), (vf32)(toward_zero | 1U), nearest);
+}
+
+static void narrow(unc_dtype type, void *to, const double *from, int count) {
+    for (int i = 0; i < count; i += VEC_LANES) {
+        const int part = part_of(count - i);
+        const double *next = from + i;
+        double padded[VEC_LANES];
+        if (part < VEC_LANES) {
+            memset(padded, 0, sizeof padded);
+            next = memcpy(padded, next, part * sizeof *next);
+        }
+        vf64 low = vec_load64(next);
+        vf64 high = vec_load64(next + VEC_LANES64);
+        vf32 x = type == UNC_F32 ? vec_from_f64(low, high) : round_to_odd(low, high);
+        char *at = (char *)to + i * vec_size_of(type);
+        if (part == VEC_LANES) {
+            vec_store(type, at, x);
+        } else {
+            vec_store_part(type, at, x, part);
+        }
+    }
+}
+
+/* The product of two floats is exact in a double, so fusing changes nothing. */
+VEC_INLINE vf64 add_terms(vf64 sum, const float *x, const float *z, int at) {
+    vf64 term = vec_load_floats64(x + at);
+    return z ? vec_fma64(term, vec_load_floats64(z + at), sum) : sum + term;
+}
+
+VEC_INLINE double term_at(const float *x, const float *z, int at) {
+    return z ? (double)x[at] * z[at] : x[at];
+}
+
+VEC_INLINE double sum_of(const float *x, const float *z, int count) {
+    vf64 sums[CHAINS] = {0};
+    int i = 0;
+    for (; i + CHAINS * VEC_LANES64 <= count; i += CHAINS * VEC_LANES64) {
+        VEC_UNROLL
+        for (int chain = 0; chain < CHAINS; chain++) {
+            sums[chain] = add_terms(sums[chain], x, z, i + chain * VEC_LANES64);
+        }
+    }
+    for (; i + VEC_LANES64 <= count; i += VEC_LANES64) {
+        sums[0] = add_terms(sums[0], x, z, i);
+    }
+    double total = vec_sum64((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (; i < count; i++) {
+        total += term_at(x, z, i);
+    }
+    return total;
+}
+
+static double sum(const float *x, const float *z, int count) {
+    return !z ? sum_of(x, NULL, count) : z == x ? sum_of(x, x, count) : sum_of(x, z, count);
+}
+
+static void add_each(double *sums, const float *x, const float *z, int count) {
+    int i = 0;
+    for (; i + VEC_LANES64 <= count; i += VEC_LANES64) {
+        vec_store64(sums + i, add_terms(vec_load64(sums + i), x, z, i));
+    }
+    for (; i < count; i++) {
+        sums[i] += term_at(x, z, i);
+    }
+}
+
+/* vec_max keeps a NaN that is its second operand. */
+VEC_INLINE vf32 raised(vf32 best, vf32 x) {
+    return vec_select(vec_eq(x, x), vec_max(x, best), x);
+}
+
+static float greatest(const float *x, float sign, int count) {
+    const vf32 least = vec_splat(-INFINITY);
+    vf32 best[CHAINS] = {least, least, least, least};
+    int i = 0;
+    for (; i + CHAINS * VEC_LANES <= count; i += CHAINS * VEC_LANES) {
+        VEC_UNROLL
+        for (int chain = 0; chain < CHAINS; chain++) {
+            best[chain] = raised(best[chain], vec_load(UNC_F32, x + i + chain * VEC_LANES) * sign);
+        }
+    }
+    vf32 all = raised(raised(best[0], best[1]), raised(best[2], best[3]));
+    for (; i < count; i += VEC_LANES) {
+        const int part = part_of(count - i);
+        all = raised(
+            all, vec_select(vec_first(part), vec_load_part(UNC_F32, x + i, part) * sign, least));
+    }
+    float result = all[0];
+    for (int lane = 1; lane < VEC_LANES; lane++) {
+        result = all[lane] > result ? all[lane] : result;
+    }
+    return vec_all(vec_eq(all, all)) ? result : NAN;
+}
+
+static void raise_each(float *best, const float *x, float sign, int count) {
+    int i = 0;
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        vec_store(UNC_F32, best + i,
+                  raised(vec_load(UNC_F32, best + i), vec_load(UNC_F32, x + i) * sign));
+    }
+    for (; i < count; i++) {
+        best[i] = x[i] * sign > best[i] || isnan(x[i]) ? x[i] * sign : best[i];
+    }
+}
+
+const struct unc_reduce_kernels UNC_ISA_NAME(unc_reduce_kernels) = {
+    widen, narrow, sum, greatest, add_each, raise_each,
+};

@@ -1,0 +1,148 @@
+"""Operators over sliding windows, against loops over each window's positions."""
+
+import numpy as np
+import pytest
+from aclnn import FLOATS, f32
+from arrays import assert_close
+from exact import assert_gives, refusal, result_of
+
+
+def pairs(rng, *limits):
+    return [rng.integers(least, most + 1, 2) for least, most in limits]
+
+
+def windows(x, size, stride, padding, dilation, value, ceil=False):
+    """[..., KH, KW, OH, OW], in float64. What lies beyond the padding is masked."""
+    extent = np.array(x.shape[-2:])
+    count = (extent + 2 * padding - dilation * (size - 1) - 1 + ceil * (stride - 1)) // stride + 1
+    count -= ceil & ((count - 1) * stride >= extent + padding)
+    lead = [(0, 0)] * (x.ndim - 2)
+    padded = np.pad(x.astype(float), lead + [(p, p) for p in padding], constant_values=value)
+    padded = np.pad(padded, lead + [(0, s) for s in stride], constant_values=np.nan)
+    rows, columns = (
+        np.arange(size[i])[:, None] * dilation[i] + np.arange(count[i]) * stride[i] for i in (0, 1)
+    )
+    return padded[..., rows[:, None, :, None], columns[None, :, None, :]]
+
+
+def image(rng, least):
+    shape = (*rng.integers(1, 4, rng.integers(1, 3)), *(least + rng.integers(0, (6, 24))))
+    return rng.normal(size=shape).astype(FLOATS[rng.integers(3)])
+
+
+def test_im2col(op, rng):
+    for _ in range(25):
+        size, stride, padding, dilation = pairs(rng, (1, 3), (1, 3), (0, 3), (1, 2))
+        x = image(rng, np.maximum(dilation * (size - 1) + 1 - 2 * padding, 1))
+        taps = windows(x, size, stride, padding, dilation, 0)
+        expected = taps.reshape(*x.shape[:-3], x.shape[-3] * size.prod(), -1).astype(x.dtype)
+        lists = (each.tolist() for each in (size, dilation, padding, stride))
+        assert_gives(rng, expected, op.Im2col, x, *lists)
+
+
+def test_average_pool(op, rng):
+    for case in range(40):
+        ceil, count_padding, divisor = bool(case & 1), bool(case & 2), 7 * (case >= 32)
+        size, stride = pairs(rng, (1, 4), (1, 3))
+        padding = rng.integers(0, size // 2 + 1)
+        x = image(rng, size)
+        taps = windows(x, size, stride, padding, (1, 1), 0 if count_padding else np.nan, ceil)
+        expected = np.nansum(taps, (-4, -3)) / (divisor or np.isfinite(taps).sum((-4, -3)))
+        lists = (each.tolist() for each in (size, stride, padding))
+        arguments = x, *lists, ceil, count_padding, divisor, 0
+        found = result_of(rng, expected.shape, x.dtype, op.AvgPool2d, *arguments)
+        assert_close(found, expected, 2 if x.dtype == f32 else 0.51)
+
+
+def test_max_pool(op, rng):
+    for case in range(30):
+        size, stride, padding, dilation = pairs(rng, (1, 4), (1, 3), (0, 2), (1, 2))
+        x = image(rng, dilation * (size - 1) + 1)
+        taps = windows(x, size, stride, padding, dilation, -np.inf, bool(case & 1))
+        expected = np.nanmax(taps, (-4, -3)).astype(x.dtype)
+        size, stride, padding, dilation = (a.tolist() for a in (size, stride, padding, dilation))
+        assert_gives(rng, expected, op.MaxPool, x, size, stride, 0, padding, dilation, case & 1)
+
+
+def test_short_lists_and_nan(op, rng):
+    x = np.arange(80, dtype=f32).reshape(1, 2, 40)
+    means = x.reshape(2, 20, 2).mean((0, 2))[None, None]
+    assert_gives(rng, means, op.AvgPool2d, x, [2], [], [0], False, True, 0, 0)
+    x[0, 0, 9] = np.nan
+    greatest = np.maximum(x.max(1)[:, 1:], x.max(1)[:, :-1])[None]
+    assert_gives(rng, greatest, op.MaxPool, x, [2], [], 0, [0, 0, 0, 0], [], 0)
+
+
+def convolution(x, w, stride, padding, dilation, groups):
+    taps = windows(x, np.array(w.shape[2:]), stride, padding, dilation, 0)
+    taps = taps.reshape(len(x), groups, -1, *taps.shape[2:])
+    out = np.einsum("ngcijyx,gocij->ngoyx", taps, w.reshape(groups, -1, *w.shape[1:]))
+    return out.reshape(len(x), -1, *out.shape[3:])
+
+
+def transposed_convolution(x, w, stride, padding, dilation, groups, extra):
+    span = (np.array(x.shape[2:]) - 1) * stride + 1
+    extent = span + (np.array(w.shape[2:]) - 1) * dilation + extra
+    out = np.zeros((len(x), groups, w.shape[1], *extent))
+    x, w = x.reshape(len(x), groups, -1, *x.shape[2:]), w.reshape(groups, -1, *w.shape[1:])
+    for at in np.ndindex(w.shape[3:]):
+        reached = map(slice, at * dilation, at * dilation + span, stride)
+        out[(..., *reached)] += np.einsum("ngcyx,gco->ngoyx", x, w[(..., *at)])
+    return out.reshape(len(x), -1, *extent)[(..., *map(slice, padding, extent - padding))]
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("dimensions", [1, 2])
+def test_convolution(op, rng, dimensions, transposed):
+    for _ in range(16):
+        size, stride, padding, dilation = pairs(rng, (1, 3), (1, 3), (0, 2), (1, 2))
+        extent = rng.integers(5, (8, 20))
+        if dimensions == 1:
+            size[0], stride[0], padding[0], dilation[0], extent[0] = 1, 1, 0, 1, 1
+        extra = rng.integers(0, np.maximum(stride, dilation))
+        batch, groups, inputs, outputs = rng.integers(1, (3, 4, 3, 6)).tolist()
+        dtype = FLOATS[rng.integers(3)]
+        x = rng.normal(size=(batch, groups * inputs, *extent)).astype(dtype)
+        channels = (groups * inputs, outputs) if transposed else (groups * outputs, inputs)
+        w = rng.normal(size=(*channels, *size)).astype(dtype if rng.random() < 0.8 else f32)
+        bias = rng.normal(size=groups * outputs).astype(dtype) if rng.integers(2) else None
+        settings = x.astype(float), w.astype(float), stride, padding, dilation, groups
+        expected = (
+            transposed_convolution(*settings, extra) if transposed else convolution(*settings)
+        )
+        if bias is not None:
+            expected += bias.astype(float)[:, None, None]
+        if dimensions == 1:
+            x, w, expected = x[:, :, 0], w[:, :, 0], expected[:, :, 0]
+        *lists, extra = (a[-dimensions:].tolist() for a in (stride, padding, dilation, extra))
+        arguments = x, w, bias, *lists, transposed, extra, groups
+        found = result_of(rng, expected.shape, dtype, op.Convolution, *arguments, after=[0])
+        assert_close(found, expected, slack=1e-5)
+
+
+X, Y, W = np.zeros((1, 2, 4, 4), f32), np.zeros((1, 2, 2, 2), f32), np.zeros((2, 2, 3, 3), f32)
+
+
+@pytest.mark.parametrize(
+    ("operator", "arguments", "words"),
+    [
+        ("Im2col", (X, [5], [1], [0], [1], Y), "self spans 4 positions"),
+        ("Im2col", (X, [2], [1], [0], [0], Y), "stride[0] is 0"),
+        ("Im2col", (X, [2], [1], [0], [2], Y), "expected [1,8,4]"),
+        ("Im2col", (X, [2**31], [1], [0], [2], Y), "kernelSize[0] is 2147483648"),
+        ("AvgPool2d", (X, [2], [2], [2], False, True, 0, 0, Y), "paddings is 2"),
+        ("AvgPool2d", (X, [2, 2, 2], [2], [0], False, True, 0, 0, Y), "kernelSize has length 3"),
+        ("AvgPool2d", (X, [2], [2], [0], False, True, 0, 9, Y), "cubeMathType is 9"),
+        ("MaxPool", (X, [2], [2], 1, [0], [1], 0, Y), "autoPad is 1"),
+        ("MaxPool", (X, [2], [2], 0, [0, 1, 0, 1], [1], 0, Y), "pads is [0,1,0,1]"),
+        ("Convolution", (X, W, None, [1], [0], [1], False, None, 2, Y, 0), "in 2 groups"),
+        ("Convolution", (X, W, None, [1], [0], [1], False, None, 0, Y, 0), "groups is 0"),
+        ("Convolution", (X, W, W[0, 0, 0], [1], [0], [1], False, None, 1, Y, 0), "bias has shape"),
+        ("Convolution", (X, W, None, [1], [0] * 4, [1], False, None, 1, Y, 0), "padding has len"),
+        ("Convolution", (X, W, None, [1], [0], [1], True, [1], 1, Y, 0), "outputPadding is 1"),
+        ("Convolution", (X, W, None, [1], [3], [1], True, [0], 1, Y, 0), "padding is 3"),
+        ("Convolution", (X[None], W, None, [1], [0], [1], False, None, 1, Y, 0), "3 to 4 dim"),
+    ],
+)
+def test_refusals(op, operator, arguments, words):
+    assert words in refusal(op, operator, *arguments)

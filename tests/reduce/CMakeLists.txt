@@ -1,0 +1,1 @@
+uncanny_test(reduce_walks EACH_ISA walks.c)
