@@ -1,4 +1,4 @@
-/* The worst error of each activation against float64: over every input for the unary ones, and over
+/* The worst error of each unary function and activation against float64: over every input for the unary ones, and over
  * random inputs for SwiGLU and its gradient. With an argument N, one batch in N is tried. */
 #include <math.h>
 #include <stdbool.h>
@@ -7,7 +7,16 @@
 #include <string.h>
 
 #include <acl/acl.h>
+#include <aclnnop/aclnn_cos.h>
+#include <aclnnop/aclnn_elu.h>
+#include <aclnnop/aclnn_exp.h>
 #include <aclnnop/aclnn_fast_gelu.h>
+#include <aclnnop/aclnn_hardsigmoid.h>
+#include <aclnnop/aclnn_hardswish.h>
+#include <aclnnop/aclnn_sin.h>
+#include <aclnnop/aclnn_softplus.h>
+#include <aclnnop/aclnn_sqrt.h>
+#include <aclnnop/aclnn_tanh.h>
 #include <aclnnop/aclnn_gelu_v2.h>
 #include <aclnnop/aclnn_log.h>
 #include <aclnnop/aclnn_relu.h>
@@ -43,6 +52,38 @@ static double reference_silu(double x) {
     return reference_swish(x, 1);
 }
 
+static aclnnStatus plan_elu(const aclTensor *x, aclTensor *y, uint64_t *size, aclOpExecutor **executor) {
+    aclScalar *one = aclCreateScalar(&(float){1}, ACL_FLOAT);
+    aclnnStatus status = aclnnEluGetWorkspaceSize(x, one, one, one, y, size, executor);
+    aclDestroyScalar(one);
+    return status;
+}
+
+static aclnnStatus plan_softplus(const aclTensor *x, aclTensor *y, uint64_t *size, aclOpExecutor **executor) {
+    aclScalar *beta = aclCreateScalar(&(float){1}, ACL_FLOAT);
+    aclScalar *threshold = aclCreateScalar(&(float){20}, ACL_FLOAT);
+    aclnnStatus status = aclnnSoftplusGetWorkspaceSize(x, beta, threshold, y, size, executor);
+    aclDestroyScalar(beta);
+    aclDestroyScalar(threshold);
+    return status;
+}
+
+static double reference_elu(double x) {
+    return x > 0 ? x : expm1(x);
+}
+
+static double reference_softplus(double x) {
+    return x > 20 ? x : log1p(exp(x));
+}
+
+static double reference_hardsigmoid(double x) {
+    return x <= -3 ? 0 : x >= 3 ? 1 : (x + 3) / 6;
+}
+
+static double reference_hardswish(double x) {
+    return x <= -3 ? -0.0 : x * reference_hardsigmoid(x);
+}
+
 static const struct unary {
     const char *name;
     planner *plan;
@@ -55,6 +96,15 @@ static const struct unary {
     {"GELU, tanh", plan_gelu_tanh, reference_gelu_tanh},
     {"FastGelu", aclnnFastGeluGetWorkspaceSize, reference_fast_gelu},
     {"Swish", aclnnSiluGetWorkspaceSize, reference_silu},
+    {"Exp", aclnnExpGetWorkspaceSize, exp},
+    {"Sin", aclnnSinGetWorkspaceSize, sin},
+    {"Cos", aclnnCosGetWorkspaceSize, cos},
+    {"Tanh", aclnnTanhGetWorkspaceSize, tanh},
+    {"Sqrt", aclnnSqrtGetWorkspaceSize, sqrt},
+    {"Hardsigmoid", aclnnHardsigmoidGetWorkspaceSize, reference_hardsigmoid},
+    {"Hardswish", aclnnHardswishGetWorkspaceSize, reference_hardswish},
+    {"ELU", plan_elu, reference_elu},
+    {"Softplus", plan_softplus, reference_softplus},
 };
 
 struct worst {

@@ -31,7 +31,7 @@ def is_packed(name):
 def test_packed_kernels_move_128_bits(ptx):
     kernels = dict(re.findall(r"\.entry (\w+)\((.*?)\n}", ptx.read_text(), re.S))
     packed = {name: body for name, body in kernels.items() if is_packed(name)}
-    assert len(packed) == {"map": 30, "norm": 9}[ptx.stem]
+    assert len(packed) == {"map": 39, "norm": 9}[ptx.stem]
     for name, body in packed.items():
         assert re.search(r"ld\.global\S*\.v4\.[buf]32", body), name
         only_measures = "StageE1" in name

@@ -37,7 +37,8 @@ def wide(array):
 def draw(rng, shape, dtype):
     if dtype.kind in "iu":
         return np.array(rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype))
-    return np.array(rng.random(shape) < 0.5 if dtype == bool else rng.normal(0, 4, shape), dtype)
+    values = rng.normal(0, 4, shape)
+    return np.array(values > 0 if dtype.kind == "b" else values, dtype)
 
 
 def bound(dtype):

@@ -80,6 +80,11 @@ static bool needs_staging(const struct walk *walk) {
     return last > 0 && length < (length % UNC_MAP_GRAIN ? SHORT_RAGGED_ROW : SHORT_ROW);
 }
 
+/* In elements. Two inputs at full size crowd each other out of the cache, and took a third longer. */
+static int64_t staging_room(const struct unc_map_dense *dense) {
+    return UNC_BOX_STAGE / dense->widest / (dense->operands > 2 ? 2 : 1);
+}
+
 /* A staged box reaches equally far along the output's memory and along the input's, so that both
  * use whole lines; and the next box carries on along the input's, which is what is prefetched. */
 static void cut_for_staging(struct walk *walk) {
@@ -92,8 +97,7 @@ static void cut_for_staging(struct walk *walk) {
             break;
         }
     }
-    /* Two inputs at full size crowd each other out of the cache, and took a third longer. */
-    int64_t room = UNC_BOX_STAGE / dense->widest / (dense->operands > 2 ? 2 : 1);
+    int64_t room = staging_room(dense);
     int along_output[UNC_MAX_RANK];
     order_by_step(walk, 0, along_output);
     order_by_step(walk, input, walk->order);
@@ -156,6 +160,26 @@ static int64_t chunks_for(int64_t bytes) {
     return threads * (share / MOST_CHUNK > fair ? share / MOST_CHUNK : fair);
 }
 
+/* For a space too small to share, which is most of what decoding a model asks for. */
+static void run_whole(const struct walk *walk) {
+    if (walk->rank == 1 && !walk->staged) {
+        struct unc_map_run run = {.count = walk->shape[0]};
+        for (int i = 0; i < walk->dense.operands; i++) {
+            run.data[i] = walk->data[i];
+        }
+        unc_map_dense_apply(&walk->dense, &run);
+        return;
+    }
+    struct unc_box box = {.rank = walk->rank, .step = walk->step};
+    for (int axis = 0; axis < walk->rank; axis++) {
+        box.extent[axis] = walk->shape[axis];
+    }
+    for (int i = 0; i < walk->dense.operands; i++) {
+        box.data[i] = walk->data[i];
+    }
+    (walk->staged ? unc_box_apply_staged : unc_box_apply_by_rows)(&walk->dense, &box);
+}
+
 unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     const struct unc_space *space = &map->space;
     struct walk walk;
@@ -177,12 +201,8 @@ unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     int64_t count = unc_space_count(space);
     int64_t bytes = count * element_bytes; /* the output exists, so this is far from overflow */
     walk.staged = needs_staging(&walk);
-    if (walk.rank == 1 && !walk.staged && bytes < 2 * LEAST_CHUNK) {
-        struct unc_map_run run = {.count = count};
-        for (int i = 0; i < walk.dense.operands; i++) {
-            run.data[i] = data[i];
-        }
-        unc_map_dense_apply(&walk.dense, &run);
+    if (bytes < 2 * LEAST_CHUNK && (!walk.staged || count <= staging_room(&walk.dense))) {
+        run_whole(&walk);
         return UNC_OK;
     }
     walk.stream = unc_cpu_streams(bytes) && !is_in_place(&walk.dense, data);

@@ -10,7 +10,7 @@
 
 /* For the bits of a finite angle from FORMULA_NEAR_ANGLE up. The digits of 1/pi that would give
  * whole turns are skipped, and the next 96 are multiplied in integers. No float comes within 2^-31
- * of a zero, so over 32 digits of the rest remain. */
+ * of a zero, so over 30 digits of the rest remain. */
 VEC_INLINE float formula_far_rest(bool cosine, uint32_t bits) {
     /* 2^224 / pi, low word first. */
     static const uint32_t digits[8] = {0xff28b1d5, 0x9e21c820, 0x6db14acc, 0xfa9a6ee0,
