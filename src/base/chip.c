@@ -51,6 +51,8 @@ static const struct {
     int families;
     const char *chips;
 } features[] = {
+    [UNC_HAS_BF16] = {~(UNC_FAMILY_310P | UNC_FAMILY_910),
+                      "every chip but Ascend310P* and the first Ascend910"},
     [UNC_HAS_FAST_LAYER_NORM] = {UNC_FAMILY_A2 | UNC_FAMILY_A3, a2_and_a3},
     [UNC_HAS_ALL_ACTIVATIONS] = {~UNC_FAMILY_950, "every chip but Ascend950"},
     [UNC_HAS_SWIGLU_BACKWARD] = {UNC_FAMILY_A2 | UNC_FAMILY_A3, a2_and_a3},

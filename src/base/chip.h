@@ -24,6 +24,7 @@ struct unc_chip {
 
 /* What only some chips have. */
 enum unc_feature {
+    UNC_HAS_BF16,
     UNC_HAS_FAST_LAYER_NORM,
     UNC_HAS_ALL_ACTIVATIONS, /* ATB's RELU, FAST_GELU, LOG and FASTER_GELU_FORWARD */
     UNC_HAS_SWIGLU_BACKWARD,

@@ -12,6 +12,7 @@ enum { GENERATION_MASK = 0xffffff, CHUNK_SLOTS = 1 << 14, CHUNKS = 1 << 14 };
 struct slot {
     _Atomic uintptr_t handle; /* 0 when free; stored after `object`, and loaded before it */
     _Atomic(void *) object;
+    const void *note;
     uint32_t generation;
     uint32_t next_free; /* an index plus one */
 };
@@ -21,6 +22,7 @@ static _Atomic(struct slot *) chunks[CHUNKS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t slots_used;
 static uint32_t first_free;
+static _Atomic(const void *(*)(void)) take_note; /* pairs with nothing */
 
 static const char *const kind_names[UNC_KIND_COUNT] = {
     [UNC_KIND_CONTEXT] = "aclrtContext",
@@ -80,12 +82,15 @@ static struct slot *claim_slot(uint32_t *index) {
 void *unc_handle_new(enum unc_kind kind, void *object) {
     uintptr_t handle = 0;
     uint32_t index;
+    const void *(*take)(void) = atomic_load_explicit(&take_note, memory_order_relaxed);
+    const void *note = take ? take() : NULL;
     take_lock();
     struct slot *slot = claim_slot(&index);
     if (slot) {
         handle = (uintptr_t)TAG << TAG_SHIFT |
                  (uintptr_t)(++slot->generation & GENERATION_MASK) << GENERATION_SHIFT |
                  (uintptr_t)index << INDEX_SHIFT | kind;
+        slot->note = note;
         atomic_store_explicit(&slot->object, object, memory_order_relaxed);
         atomic_store_explicit(&slot->handle, handle, memory_order_release);
     }
@@ -129,6 +134,29 @@ void unc_handle_end_all(enum unc_kind kind, void (*release)(void *object)) {
             release(object);
         }
     }
+}
+
+const char *unc_kind_name(enum unc_kind kind) {
+    return kind_names[kind];
+}
+
+void unc_handles_note(const void *(*take)(void)) {
+    take_note = take;
+}
+
+void unc_handles_take_notes(unsigned kinds, void (*visit)(enum unc_kind kind, const void *note)) {
+    take_lock();
+    for (uint32_t index = 0; index < slots_used; index++) {
+        struct slot *slot = slot_at(index);
+        enum unc_kind kind = (enum unc_kind)(slot->handle & KIND_MASK);
+        if (slot->handle && slot->note && kinds >> kind & 1) {
+            if (visit) {
+                visit(kind, slot->note);
+            }
+            slot->note = NULL;
+        }
+    }
+    drop_lock();
 }
 
 unc_status unc_handle_refuse(enum unc_kind kind, const void *handle, const char *name) {

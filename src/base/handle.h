@@ -35,6 +35,15 @@ void *unc_handle_end(enum unc_kind kind, const void *handle);
 /* Ends every handle of a kind, passing each object to `release` unless that is null. */
 void unc_handle_end_all(enum unc_kind kind, void (*release)(void *object));
 
+const char *unc_kind_name(enum unc_kind kind);
+
+/* From now on, each new handle keeps what `take` gives. */
+void unc_handles_note(const void *(*take)(void));
+
+/* Clears the notes of live handles whose kind has a bit in `kinds`, and passes each to `visit`
+ * unless that is null. `visit` may not use handles. */
+void unc_handles_take_notes(unsigned kinds, void (*visit)(enum unc_kind kind, const void *note));
+
 /* Explains why the argument `name` gave no object: UNC_NULL or UNC_HANDLE. */
 unc_status unc_handle_refuse(enum unc_kind kind, const void *handle, const char *name);
 

@@ -140,16 +140,12 @@ static unc_status read_backend(bool *cuda) {
                : refuse(&variable, "cpu or cuda");
 }
 
-/* What the design reserves and this version lacks. A user who asks must not think that it is on. */
-static unc_status refuse_what_is_missing(void) {
+unc_status unc_settings_read_check(bool *check) {
     struct variable variable;
-    if (read_variable(&variable, "UNCANNY_CHECK") && strcmp(variable.value, "0") != 0) {
-        return refuse(&variable, "0; this version has no checker for 1 to turn on");
-    }
-    if (read_variable(&variable, "UNCANNY_TRACE")) {
-        return refuse(&variable, "no value; this version writes no timeline");
-    }
-    return UNC_OK;
+    bool set = read_variable(&variable, "UNCANNY_CHECK");
+    *check = strcmp(variable.value, "1") == 0;
+    return !set || *check || strcmp(variable.value, "0") == 0 ? UNC_OK
+                                                              : refuse(&variable, "0 or 1");
 }
 
 unc_status unc_settings_read_chip(const struct unc_chip **chip) {
@@ -166,7 +162,7 @@ unc_status unc_settings_read(struct unc_settings *settings) {
     int cores = unc_host_cores();
     settings->threads = cores < UNC_MAX_THREADS ? cores : UNC_MAX_THREADS;
     UNC_TRY(read_backend(&settings->cuda));
-    UNC_TRY(refuse_what_is_missing());
+    UNC_TRY(unc_settings_read_check(&settings->check));
     UNC_TRY(read_isa(&settings->isa));
     UNC_TRY(unc_settings_read_chip(&settings->chip));
     return read_count("UNCANNY_THREADS", UNC_MAX_THREADS, &settings->threads);

@@ -16,6 +16,7 @@ struct unc_settings {
     enum unc_isa isa; /* the best that the host has, no higher than UNCANNY_ISA */
     int threads;
     const struct unc_chip *chip;
+    bool check;
     bool cuda;
 
     int devices; /* those left by ASCEND_RT_VISIBLE_DEVICES */
@@ -30,7 +31,8 @@ unc_status unc_settings_read(struct unc_settings *settings);
  * as one GPU. */
 unc_status unc_settings_read_devices(struct unc_settings *settings, int gpus, uint64_t memory);
 
-/* UNCANNY_SOC alone, for callers that may come before the runtime starts. */
+/* One variable alone, for callers that may come before the runtime starts. */
+unc_status unc_settings_read_check(bool *check);
 unc_status unc_settings_read_chip(const struct unc_chip **chip);
 
 const char *unc_isa_name(enum unc_isa isa);

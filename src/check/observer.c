@@ -1,9 +1,188 @@
 #include "check/observer.h"
 
+#include <stdlib.h>
+
+#include "base/host.h"
+#include "check/checker.h"
+#include "check/state.h"
+#include "check/timeline.h"
+
 atomic_bool unc_observing, unc_checking;
 
+static atomic_bool timing;            /* as the two above */
+static _Atomic uint64_t works, marks; /* these count, and pair with nothing */
+static atomic_int streams;
+
 static _Thread_local struct unc_work *current;
+static _Thread_local struct unc_entry call;
+
+/* The checker is told first of a start and last of an end, so that its time is not a task's. */
+#define TELL_CHECKER(entry, ...)                                                                   \
+    if (unc_is_checking() && unc_checker.entry) {                                                  \
+        unc_checker.entry(__VA_ARGS__);                                                            \
+    }
+#define TELL_TIMELINE(entry, ...)                                                                  \
+    if (atomic_load_explicit(&timing, memory_order_relaxed) && unc_timeline_listener.entry) {      \
+        unc_timeline_listener.entry(__VA_ARGS__);                                                  \
+    }
+#define TELL(entry, ...)                                                                           \
+    do {                                                                                           \
+        TELL_CHECKER(entry, __VA_ARGS__)                                                           \
+        TELL_TIMELINE(entry, __VA_ARGS__)                                                          \
+    } while (0)
+
+/* Tensors may be made before the runtime starts, and aclInit is a call too. A bad setting is left
+ * for that to report. */
+__attribute__((constructor)) static void start_early(void) {
+    bool check;
+    unc_checking = unc_settings_read_check(&check) == UNC_OK && check;
+    unc_observing = unc_checking;
+    if (unc_checking) {
+        unc_checker_watch_objects();
+    }
+}
+
+unc_status unc_observer_start(bool check, const struct unc_chip *chip) {
+    UNC_TRY(unc_timeline_start());
+    timing = timing || unc_timeline_on();
+    unc_checking = unc_checking || check;
+    unc_observing = unc_checking || timing;
+    if (unc_checking) {
+        unc_checker_start(chip);
+    }
+    return UNC_OK;
+}
+
+int64_t unc_observe_time(void) {
+    return atomic_load_explicit(&timing, memory_order_relaxed) ? unc_now() : 0;
+}
+
+void unc_observe_call(const char *name, const void *site) {
+    if (call.name != name) {
+        call = (struct unc_entry){name, site, unc_observe_time()};
+    }
+}
+
+void unc_observe_return(const char *name) {
+    call.name = name;
+    TELL(returned, &call);
+    call = (struct unc_entry){0};
+}
+
+const char *unc_call_name(void) {
+    return call.name ? call.name : "a call";
+}
+
+int unc_observe_stream_made(int device, bool is_default) {
+    int stream = ++streams;
+    TELL(stream_made, stream, device, is_default);
+    return stream;
+}
+
+void unc_observe_stream_ended(int stream) {
+    TELL(stream_ended, stream);
+}
+
+struct unc_work *unc_work_new(enum unc_work_kind kind, const char *name, const void *site,
+                              int operands) {
+    struct unc_work *work =
+        unc_check_resize(NULL, sizeof *work + (size_t)operands * sizeof *work->operands);
+    *work = (struct unc_work){.kind = kind, .name = name, .site = site};
+    return work;
+}
+
+static void add_operand(struct unc_work *work, struct unc_operand operand) {
+    work->operands[work->operand_count++] = operand;
+    if (!(operand.use & (UNC_USE_WORKSPACE | UNC_USE_INDEXED)) &&
+        __builtin_add_overflow(work->bytes, operand.bytes, &work->bytes)) {
+        work->bytes = INT64_MAX;
+    }
+}
+
+void unc_work_add_bytes(struct unc_work *work, const char *name, const void *data, size_t bytes,
+                        unsigned use) {
+    add_operand(work, (struct unc_operand){name, (char *)data, NULL, (int64_t)bytes, use});
+}
+
+struct unc_work *unc_work_of_plan(struct unc_plan *plan, const struct unc_binding *bindings,
+                                  const char *name, const void *site) {
+    struct unc_work *work = unc_work_new(UNC_WORK_OPERATOR, name, site, plan->slot_count + 1);
+    unc_plan_hold(plan);
+    work->plan = plan;
+    for (int i = 0; i < plan->slot_count; i++) {
+        const struct unc_slot *slot = &plan->slots[i];
+        if (!unc_slot_has_elements(slot)) {
+            continue;
+        }
+        /* An element that a view repeats is counted once. */
+        int64_t bytes = unc_dtype_size(slot->view.dtype);
+        for (int axis = 0; axis < slot->view.rank; axis++) {
+            bytes *= slot->view.stride[axis] ? slot->view.shape[axis] : 1;
+        }
+        unsigned use = (slot->access & UNC_READ ? UNC_USE_READ : 0) |
+                       (slot->access & UNC_WRITE ? UNC_USE_WRITE : 0) |
+                       (slot->indexed ? UNC_USE_INDEXED : 0);
+        add_operand(work, (struct unc_operand){slot->name, bindings[i].data + bindings[i].offset,
+                                               &slot->view, bytes, use});
+    }
+    return work;
+}
+
+void unc_observe_queued(struct unc_work *work, int stream, int device) {
+    work->stream = stream;
+    work->device = device;
+    work->number = ++works;
+    TELL(queued, work);
+}
 
 struct unc_work *unc_work_current(void) {
     return current;
+}
+
+void unc_observe_began(struct unc_work *work) {
+    work->outer = current;
+    current = work;
+    TELL(began, work);
+}
+
+void unc_observe_here(struct unc_work *work) {
+    if (work) {
+        unc_observe_queued(work, UNC_HOST, 0);
+        unc_observe_began(work);
+    }
+}
+
+void unc_observe_done(struct unc_work *work, unc_status status) {
+    if (!work) {
+        return;
+    }
+    TELL_TIMELINE(ended, work, status)
+    TELL_CHECKER(ended, work, status)
+    current = current == work ? work->outer : current;
+    unc_plan_drop(work->plan);
+    free(work);
+}
+
+struct unc_mark unc_observe_mark(int stream) {
+    struct unc_mark mark = {stream, ++marks, NULL, false};
+    TELL(marked, &mark);
+    return mark;
+}
+
+void unc_observe_follow(int stream, const struct unc_mark *mark) {
+    TELL(follows, stream, mark);
+}
+
+void unc_observe_waited(int stream, const struct unc_mark *mark, int64_t since) {
+    TELL(waited, stream, mark, since);
+}
+
+void unc_observe_forget(struct unc_mark *mark) {
+    TELL(forgotten, mark);
+}
+
+void unc_observe_stopped(void) {
+    if (unc_is_checking()) {
+        unc_checker.stopped();
+    }
 }

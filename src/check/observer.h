@@ -7,13 +7,15 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "base/chip.h"
+#include "check/finding.h"
 #include "prim/plan.h"
 
 /* Streams are numbered from 1, and no number is used twice. */
 enum { UNC_HOST = 0 };
 
 /* An exported function that is running. */
-struct unc_call {
+struct unc_entry {
     const char *name; /* lasts */
     const void *site; /* the return address into the user's code */
     int64_t began;    /* by unc_now; set only for a listener that wants `returned` */
@@ -58,6 +60,8 @@ struct unc_work {
     int64_t began;         /* by unc_now; the timeline's to set */
     struct unc_plan *plan; /* an operator's, which the work holds; else null */
     struct unc_deed *deed; /* the checker's */
+    const struct unc_place *place; /* or null, for where it is queued */
+    struct unc_work *outer;        /* the callback in which it runs */
     int operand_count;
     struct unc_operand operands[];
 };
@@ -66,13 +70,14 @@ struct unc_work {
 struct unc_mark {
     int stream;
     uint64_t number;         /* among all marks, from 1 */
-    struct unc_clock *clock; /* the checker's */
+    struct unc_clock *clock; /* the checker's, as is the next */
+    bool blind;
 };
 
 /* Any entry may be null. They are called from any thread, at times with the runtime's lock held, so
  * none may call the runtime. */
 struct unc_listener {
-    void (*returned)(const struct unc_call *call);
+    void (*returned)(const struct unc_entry *call);
 
     void (*stream_made)(int stream, int device, bool is_default);
     void (*stream_ended)(int stream);
@@ -90,7 +95,7 @@ struct unc_listener {
     /* A stream, or the host on this thread, has waited for a mark since a time of unc_now. */
     void (*waited)(int stream, const struct unc_mark *mark, int64_t since);
 
-    /* aclFinalize has finished all work. The runtime may start again. */
+    /* aclFinalize is about to end all that is left. The runtime may start again. */
     void (*stopped)(void);
 };
 
@@ -108,5 +113,67 @@ static inline bool unc_is_checking(void) {
 
 /* The work that this thread has begun and not ended, or null. */
 struct unc_work *unc_work_current(void);
+
+/* An object that has no handle, and that the user must destroy. `kind` is a literal, such as "ATB
+ * operation". These two do nothing unless checking. */
+void unc_observe_made(const void *object, const char *kind);
+void unc_observe_ended(const void *object);
+
+/* What follows is the runtime's side. All but the first are called only while observing. */
+
+/* At each start of the runtime. A listener that has joined stays. */
+unc_status unc_observer_start(bool check, const struct unc_chip *chip);
+
+void unc_observe_call(const char *name, const void *site);
+void unc_observe_return(const char *name);
+
+/* The name of the exported function that this thread is in. */
+const char *unc_call_name(void);
+
+/* Gives the stream's number. */
+int unc_observe_stream_made(int device, bool is_default);
+void unc_observe_stream_ended(int stream);
+
+/* Where work came from, which a graph keeps for its replays. */
+struct unc_origin {
+    const char *name;
+    const void *site;
+    const struct unc_place *place;
+};
+
+/* Costs nothing unless observing. A null name is that of the call. */
+static inline struct unc_origin unc_origin_here(const char *name, const void *site) {
+    return (struct unc_origin){name || !unc_is_observing() ? name : unc_call_name(), site,
+                               unc_is_checking() ? unc_place_here() : NULL};
+}
+
+/* A work with room for operands, which the caller adds before it queues it. One that is queued
+ * must begin and end, which frees it. */
+struct unc_work *unc_work_new(enum unc_work_kind kind, const char *name, const void *site,
+                              int operands);
+void unc_work_add_bytes(struct unc_work *work, const char *name, const void *data, size_t bytes,
+                        unsigned use);
+
+/* The same with a plan's tensors, and room for a workspace. */
+struct unc_work *unc_work_of_plan(struct unc_plan *plan, const struct unc_binding *bindings,
+                                  const char *name, const void *site);
+
+void unc_observe_queued(struct unc_work *work, int stream, int device);
+void unc_observe_began(struct unc_work *work);
+
+/* Queues and begins work that the caller does at once. This and the next pass over a null one. */
+void unc_observe_here(struct unc_work *work);
+void unc_observe_done(struct unc_work *work, unc_status status);
+
+/* Marks the end of all that is queued on a stream. */
+struct unc_mark unc_observe_mark(int stream);
+void unc_observe_follow(int stream, const struct unc_mark *mark);
+void unc_observe_waited(int stream, const struct unc_mark *mark, int64_t since);
+void unc_observe_forget(struct unc_mark *mark);
+
+/* The time for `since`: 0 if nobody wants it. */
+int64_t unc_observe_time(void);
+
+void unc_observe_stopped(void);
 
 #endif

@@ -125,7 +125,7 @@ static void send_span(const char *category, const char *name, int stream, int64_
     }
 }
 
-static void returned(const struct unc_call *call) {
+static void returned(const struct unc_entry *call) {
     send_span("call", call->name, UNC_HOST, call->began);
 }
 

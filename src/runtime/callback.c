@@ -14,6 +14,7 @@ struct callback {
     void *argument;
     uint64_t thread;
     bool blocking, delivered, returned;
+    struct unc_work *work; /* the observer's, or null */
 };
 
 struct gate {
@@ -53,9 +54,19 @@ static bool is_host_function(const struct callback *callback) {
     return mail.has_host_thread && callback->thread == (uint64_t)mail.host_thread;
 }
 
+static void skip(const struct callback *callback) {
+    if (callback->work) {
+        unc_observe_began(callback->work);
+        unc_observe_done(callback->work, UNC_STOPPED);
+    }
+}
+
 static bool pass(struct unc_task *task, struct unc_stream *stream) {
     struct callback *callback = ((struct gate *)task)->callback;
     bool dropped = !callback->delivered && mail.closed && !is_host_function(callback);
+    if (dropped) {
+        skip(callback);
+    }
     if (dropped || callback->returned) {
         free(callback);
         return true;
@@ -96,7 +107,13 @@ static void run(struct callback *callback) {
     bool outer = running;
     running = true;
     pthread_mutex_unlock(&unc_runtime_lock);
+    if (callback->work) {
+        unc_observe_began(callback->work);
+    }
     callback->function(callback->argument);
+    if (callback->work) {
+        unc_observe_done(callback->work, UNC_OK);
+    }
     pthread_mutex_lock(&unc_runtime_lock);
     running = outer;
     end(callback);
@@ -119,6 +136,7 @@ static void *run_host_functions(void *unused) {
 void unc_callbacks_stop(void) {
     mail.closed = true;
     for (struct callback *callback; (callback = take(0));) {
+        skip(callback);
         end(callback);
     }
     pthread_cond_broadcast(&mail.changed);
@@ -140,7 +158,15 @@ static unc_status launch(struct unc_stream *stream, struct callback wanted) {
     *callback = wanted;
     *gate = (struct gate){{.pass = pass}, callback};
     mail.host_functions += is_host_function(callback);
+    if (unc_is_observing()) {
+        callback->work = unc_work_new(UNC_WORK_CALLBACK, unc_call_name(), NULL, 0);
+        unc_observe_queued(callback->work, stream->number, stream->device);
+    }
+    /* The program may wait for its callback in any way, and never synchronise. */
+    unc_stream_hold(stream);
     unc_stream_push(stream, &gate->task, 0);
+    unc_stream_release(stream, stream->queued);
+    unc_stream_drop(stream);
     return UNC_OK;
 }
 

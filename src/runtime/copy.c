@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/region.h"
 #include "runtime/capture.h"
 #include "runtime/memory.h"
 #include "runtime/plugin.h"
@@ -17,7 +18,7 @@ struct transfers {
 
 struct captured_transfers {
     struct unc_captured work;
-    const void *site;
+    struct unc_origin origin;
     size_t count;
     struct unc_transfer each[];
 };
@@ -33,6 +34,7 @@ static unc_status check_end(const void *address, size_t count, const char *name,
     if (!address) {
         return unc_fail(UNC_NULL, "%s is null; it is required", name);
     }
+    UNC_TRY(unc_memory_check_stale(address, name));
     if (unc_memory_is_freed(address)) {
         return unc_fail(UNC_ADDRESS, "%s is %s", name, unc_memory_text(address).text);
     }
@@ -107,6 +109,27 @@ static bool is_nothing(const struct unc_transfer *transfer) {
     return transfer->count == 0 || transfer->to == transfer->from;
 }
 
+static void *reach(const void *address) {
+    return unc_is_checking() && address ? unc_reach(address) : (void *)address;
+}
+
+static struct unc_work *work_of(const struct unc_transfer *each, size_t count,
+                                const struct unc_origin *origin) {
+    /* An empty copy may have no source, and then does as little as an empty fill. */
+    bool fills = count == 1 && !each->from;
+    struct unc_work *work = unc_work_new(fills ? UNC_WORK_FILL : UNC_WORK_COPY, origin->name,
+                                         origin->site, 2 * (int)count);
+    work->place = origin->place;
+    for (size_t i = 0; i < count; i++) {
+        unc_work_add_bytes(work, fills ? "devPtr" : "dst", each[i].to, each[i].count,
+                           UNC_USE_WRITE);
+        if (!fills) {
+            unc_work_add_bytes(work, "src", each[i].from, each[i].count, UNC_USE_READ);
+        }
+    }
+    return work;
+}
+
 static unc_status run_transfer(const struct unc_transfer *transfer) {
     if (is_nothing(transfer)) {
         return UNC_OK;
@@ -118,7 +141,7 @@ static unc_status run_transfer(const struct unc_transfer *transfer) {
                 .in_type = UNC_U8,
                 .constant = {{.bits = transfer->byte}},
                 .space = {1, transfer->from ? 2 : 1, {(int64_t)transfer->count}, {{1}, {1}}}}};
-    void *data[UNC_PRIM_OPERANDS] = {transfer->to, (void *)transfer->from};
+    void *data[UNC_PRIM_OPERANDS] = {reach(transfer->to), reach(transfer->from)};
     return unc_backend->run(&prim, data);
 }
 
@@ -129,7 +152,7 @@ static int gpu_at(const void *address) {
 }
 
 /* With no seat to be had, the caller copies alone, as a copy engine would beside busy cores. */
-static unc_status transfer_now(const struct unc_transfer *transfer) {
+static unc_status transfer_here(const struct unc_transfer *transfer) {
     if (unc_settings.cuda && !is_nothing(transfer)) {
         int gpu = gpu_at(transfer->to);
         gpu = gpu == UNC_NO_GPU ? gpu_at(transfer->from) : gpu;
@@ -143,11 +166,22 @@ static unc_status transfer_now(const struct unc_transfer *transfer) {
         return status;
     }
     if (transfer->count > 0 && transfer->from) {
-        memmove(transfer->to, transfer->from, transfer->count);
+        memmove(reach(transfer->to), reach(transfer->from), transfer->count);
     } else if (transfer->count > 0) {
-        memset(transfer->to, transfer->byte, transfer->count);
+        memset(reach(transfer->to), transfer->byte, transfer->count);
     }
     return UNC_OK;
+}
+
+static unc_status transfer_now(const struct unc_transfer *transfer) {
+    if (!unc_is_observing()) {
+        return transfer_here(transfer);
+    }
+    struct unc_work *work = work_of(transfer, 1, &(struct unc_origin){.name = unc_call_name()});
+    unc_observe_here(work);
+    unc_status status = transfer_here(transfer);
+    unc_observe_done(work, status);
+    return status;
 }
 
 static unc_status run_transfers(struct unc_task *task) {
@@ -168,15 +202,17 @@ static unc_status issue_transfers(struct unc_task *task, struct unc_stream *stre
 }
 
 static unc_status queue(const struct unc_transfer *each, size_t count, struct unc_stream *stream,
-                        const void *site) {
+                        const struct unc_origin *origin) {
     struct transfers *transfers = unc_task_new(stream, sizeof *transfers + count * sizeof *each);
     if (!transfers) {
         return UNC_NO_MEMORY;
     }
-    *transfers = (struct transfers){{.run = unc_settings.cuda ? NULL : run_transfers,
-                                     .issue = unc_settings.cuda ? issue_transfers : NULL,
-                                     .site = site},
-                                    count};
+    *transfers =
+        (struct transfers){{.run = unc_settings.cuda ? NULL : run_transfers,
+                            .issue = unc_settings.cuda ? issue_transfers : NULL,
+                            .site = origin->site,
+                            .work = unc_is_observing() ? work_of(each, count, origin) : NULL},
+                           count};
     int64_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
         transfers->each[i] = each[i];
@@ -189,20 +225,21 @@ static unc_status queue(const struct unc_transfer *each, size_t count, struct un
 
 static unc_status replay(struct unc_captured *work, struct unc_stream *stream) {
     const struct captured_transfers *transfers = (struct captured_transfers *)work;
-    return queue(transfers->each, transfers->count, stream, transfers->site);
+    return queue(transfers->each, transfers->count, stream, &transfers->origin);
 }
 
 static unc_status submit(const struct unc_transfer *each, size_t count, struct unc_stream *stream,
                          const void *site) {
+    const struct unc_origin origin = unc_origin_here(NULL, site);
     if (!stream->capture) {
-        return queue(each, count, stream, site);
+        return queue(each, count, stream, &origin);
     }
     struct captured_transfers *transfers =
         unc_capture_add(stream->capture, sizeof *transfers + count * sizeof *each, 2 * count);
     if (!transfers) {
         return UNC_NO_MEMORY;
     }
-    *transfers = (struct captured_transfers){{.queue = replay}, site, count};
+    *transfers = (struct captured_transfers){{.queue = replay}, origin, count};
     for (size_t i = 0; i < count; i++) {
         transfers->each[i] = each[i];
         unc_capture_keep(stream->capture, each[i].to);
@@ -250,7 +287,7 @@ static unc_status copy_in_turn(const struct unc_copy *copies, size_t count,
     unc_stream_hold(stream);
     struct unc_stream *ahead = stream->default_stream;
     unc_status status = ahead ? unc_stream_wait(ahead, ahead->queued) : UNC_OK;
-    status = status == UNC_OK ? unc_stream_wait(stream, stream->queued) : status;
+    status = status == UNC_OK ? unc_stream_join(stream) : status;
     unc_stream_drop(stream);
     pthread_mutex_unlock(&unc_runtime_lock);
     for (size_t i = 0; status == UNC_OK && i < count; i++) {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/handle.h"
+#include "check/checker.h"
 #include "runtime/plugin.h"
 #include "runtime/runtime.h"
 #include "runtime/stream.h"
@@ -15,6 +16,7 @@ static struct device {
     struct unc_context *default_context;
     int64_t users; /* aclrtSetDevice less aclrtResetDevice */
     unsigned peers;
+    const struct unc_place *reset_at; /* while checking, if `users` has come down to 0 */
 } devices[UNC_MAX_DEVICES];
 
 static _Thread_local void *current;
@@ -80,6 +82,7 @@ unc_status unc_device_set(int32_t device) {
         UNC_TRY(new_context(&devices[device].default_context, device));
     }
     devices[device].users++;
+    devices[device].reset_at = NULL;
     current = devices[device].default_context->handle;
     return UNC_OK;
 }
@@ -92,8 +95,19 @@ unc_status unc_device_reset(int32_t device) {
         devices[device].users--;
         return UNC_OK;
     }
+    if (unc_is_checking() && devices[device].users == 1) {
+        devices[device].reset_at = unc_place_here();
+    }
     devices[device].users = 0;
     return unc_streams_finish(device);
+}
+
+/* A context of the user's own keeps its device. */
+void unc_device_note_use(int device, const void *context, const char *what) {
+    const struct device *used = &devices[device];
+    if (used->reset_at && used->default_context->handle == (context ? context : current)) {
+        unc_check_after_reset(what, device, used->reset_at);
+    }
 }
 
 unc_status unc_device_synchronize(void) {

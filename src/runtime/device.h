@@ -35,6 +35,10 @@ unc_status unc_context_current(struct unc_context **context);
 /* Locked. Whether work on `device` may use the memory of `owner`. */
 bool unc_device_reaches(int device, int owner);
 
+/* Locked. Tells the checker if this call uses something of a device that was reset. A null context
+ * is the thread's. */
+void unc_device_note_use(int device, const void *context, const char *what);
+
 /* Locked. Starting also drops what a parent process left. */
 void unc_devices_start(void);
 void unc_devices_stop(void);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/handle.h"
+#include "check/checker.h"
 #include "runtime/capture.h"
 #include "runtime/flight.h"
 #include "runtime/plugin.h"
@@ -15,9 +16,10 @@ struct record {
     int waits;                 /* gates that have not passed */
     struct unc_stream *stream; /* null while it is only awaited */
     uint64_t place;
-    bool abandoned; /* awaited, but its event has been destroyed */
-    int64_t time;   /* when it was reached; 0 before that, and after a reset */
-    void *mark;     /* on a GPU, once it has been issued */
+    bool abandoned;       /* awaited, but its event has been destroyed */
+    int64_t time;         /* when it was reached; 0 before that, and after a reset */
+    void *mark;           /* on a GPU, once it has been issued */
+    struct unc_mark seen; /* the observer's, once it is made */
 };
 
 struct event {
@@ -30,12 +32,16 @@ struct event {
 struct gate {
     struct unc_task task;
     struct record *record;
+    int64_t since; /* when a wait came to the head, for the timeline */
 };
 
 static void drop_record(struct record *record) {
     if (record && --record->holders == 0) {
         if (record->mark) {
             unc_accelerator->forget(record->stream->queue.gpu, record->mark);
+        }
+        if (record->seen.number) {
+            unc_observe_forget(&record->seen);
         }
         unc_stream_drop(record->stream);
         free(record);
@@ -46,6 +52,9 @@ static void free_event(void *object) {
     struct event *event = object;
     if (event->awaited) {
         event->awaited->abandoned = true;
+        if (unc_is_checking()) {
+            unc_check_awaited(&event->awaited->seen);
+        }
         drop_record(event->awaited);
         unc_streams_poll();
     }
@@ -106,15 +115,19 @@ static bool pass_reset(struct unc_task *task, struct unc_stream *stream) {
 }
 
 static bool end_wait(struct unc_task *task, struct unc_stream *stream) {
-    (void)stream;
     struct record *record = ((struct gate *)task)->record;
+    if (record->seen.number) {
+        unc_observe_waited(stream->number, &record->seen, ((struct gate *)task)->since);
+    }
     record->waits--;
     drop_record(record);
     return true;
 }
 
 static bool pass_wait(struct unc_task *task, struct unc_stream *stream) {
-    struct record *record = ((struct gate *)task)->record;
+    struct gate *gate = (struct gate *)task;
+    struct record *record = gate->record;
+    gate->since = gate->since || !record->seen.number ? gate->since : unc_observe_time();
     return unc_stream_reached(record->stream, record->place, stream) && end_wait(task, stream);
 }
 
@@ -178,11 +191,22 @@ unc_status unc_event_record(void *handle, void *stream_handle) {
     record->holders++;
     record->stream = stream;
     record->place = stream->queued + 1;
-    *gate = (struct gate){{.pass = pass_record, .issue = issue_record}, record};
+    *gate = (struct gate){{.pass = pass_record, .issue = issue_record}, record, 0};
     unc_stream_hold(stream);
     drop_record(event->record);
-    *event = (struct event){.record = record, .used_up = event->awaited};
+    bool awaited = event->awaited;
+    *event = (struct event){.record = record, .used_up = awaited};
+    if (unc_is_observing()) {
+        record->seen = unc_observe_mark(stream->number);
+    }
+    bool unblinds = awaited && unc_is_checking();
+    if (unblinds) {
+        unc_check_awaited(&record->seen);
+    }
     unc_stream_push(stream, &gate->task, 0);
+    if (unblinds) {
+        unc_streams_poll(); /* a stream may be parked for it already */
+    }
     return UNC_OK;
 }
 
@@ -203,11 +227,14 @@ static unc_status push_gate(void *handle, void *stream_handle,
     if (!gate) {
         return UNC_NO_MEMORY;
     }
-    *gate = (struct gate){{.pass = pass, .issue = pass == pass_wait ? issue_wait : issue_reset},
-                          event->record};
+    *gate = (struct gate){
+        {.pass = pass, .issue = pass == pass_wait ? issue_wait : issue_reset}, event->record, 0};
     event->used_up |= pass == pass_reset;
     event->record->holders++;
     event->record->waits += pass == pass_wait;
+    if (pass == pass_wait && unc_is_observing()) {
+        unc_observe_follow(stream->number, &event->record->seen);
+    }
     unc_stream_push(stream, &gate->task, 0);
     return UNC_OK;
 }
@@ -232,7 +259,8 @@ unc_status unc_event_take(void *handle, void *stream_handle) {
     }
     UNC_TRY(unc_stream_find(&stream, stream_handle));
     bool has_record = event->record && !event->used_up;
-    if (!has_record && !event->awaited) {
+    bool first = !has_record && !event->awaited;
+    if (first) {
         event->awaited = new_record();
     }
     struct record *record = has_record ? event->record : event->awaited;
@@ -240,10 +268,15 @@ unc_status unc_event_take(void *handle, void *stream_handle) {
     if (!gate) {
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for another wait");
     }
-    *gate = (struct gate){{.pass = pass_take, .issue = issue_wait}, record};
+    *gate = (struct gate){{.pass = pass_take, .issue = issue_wait}, record, 0};
     event->used_up = true;
     record->holders++;
     record->waits++;
+    if (has_record && unc_is_observing()) {
+        unc_observe_follow(stream->number, &record->seen);
+    } else if (unc_is_checking()) {
+        unc_check_await(stream->number, first);
+    }
     unc_stream_push(stream, &gate->task, 0);
     return UNC_OK;
 }
@@ -257,7 +290,11 @@ unc_status unc_event_synchronize(void *handle) {
         return UNC_OK;
     }
     record->holders++;
+    int64_t since = unc_is_observing() ? unc_observe_time() : 0;
     unc_status status = unc_stream_wait_for_mark(record->stream, record->place, &record->mark);
+    if (status == UNC_OK && unc_is_observing()) {
+        unc_observe_waited(UNC_HOST, &record->seen, since);
+    }
     status = status == UNC_OK ? unc_stream_fault(record->stream, record->place) : status;
     drop_record(record);
     return status;
@@ -271,7 +308,13 @@ static bool is_reached(const struct record *record) {
             unc_flight_watch(record->stream);
         }
     }
-    return !record || record->stream->ended >= record->place;
+    bool reached = !record || record->stream->ended >= record->place;
+    if (record && reached && unc_is_checking()) {
+        unc_observe_waited(UNC_HOST, &record->seen, 0);
+    } else if (!reached) {
+        unc_stream_release(record->stream, record->place);
+    }
+    return reached;
 }
 
 unc_status unc_event_query(void *handle, bool *reached, bool *passed) {
@@ -281,6 +324,7 @@ unc_status unc_event_query(void *handle, bool *reached, bool *passed) {
     *reached = is_reached(event->record);
     *passed = *reached && (!event->record || event->record->waits == 0);
     if (*reached && !*passed) {
+        unc_stream_release(NULL, 0);
         unc_streams_watch();
     }
     return UNC_OK;

@@ -9,7 +9,7 @@ static atomic_int watchers;
 bool unc_flight_issue(struct unc_stream *stream) {
     struct unc_task *task = unc_in_flight(stream) ? stream->last_issued->next : stream->first;
     for (; task && task->issue; task = task->next) {
-        unc_status status = task->issue(task, stream);
+        unc_status status = unc_task_do(task, stream);
         if (status == UNC_NOT_COMPLETE) {
             break;
         }

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/checker.h"
+#include "check/region.h"
 #include "runtime/capture.h"
 #include "runtime/memory.h"
 #include "runtime/plugin.h"
@@ -20,27 +22,18 @@ struct plan_task {
     struct unc_binding bindings[];
 };
 
+/* What a launch has besides its plan and its tensors. */
+struct launch {
+    struct unc_origin origin;
+    void *workspace;
+    uint64_t workspace_bytes; /* 0 unless checking */
+};
+
 struct captured_plan {
     struct unc_captured work;
     struct unc_plan *plan;
-    const void *site;
+    struct launch launch;
     struct unc_binding bindings[];
-};
-
-/* A host step, which a graph shares with its queued replays. */
-struct shared_step {
-    atomic_int holders;
-    struct unc_host_step step;
-};
-
-struct host_task {
-    struct unc_task task;
-    struct shared_step *shared;
-};
-
-struct captured_step {
-    struct unc_captured work;
-    struct shared_step *shared;
 };
 
 static bool claims_device_memory(const struct unc_slot *slot, const struct unc_binding *binding) {
@@ -51,6 +44,7 @@ static unc_status check_operand(const struct unc_slot *slot, const struct unc_bi
                                 int device) {
     const struct unc_allocation *allocation = unc_memory_at(binding->data);
     if (!allocation || allocation->device == UNC_PINNED) {
+        UNC_TRY(unc_memory_check_stale(binding->data, slot->name));
         return unc_fail(UNC_ADDRESS, "%s is %s; a tensor needs live memory from aclrtMalloc",
                         slot->name, unc_memory_text(binding->data).text);
     }
@@ -83,10 +77,28 @@ unc_status unc_launch_check(const struct unc_plan *plan, const struct unc_bindin
     return unc_plan_check(plan, bindings, false);
 }
 
+static unc_status run_checked(const struct unc_plan *plan, const struct unc_binding *bindings,
+                              char *scratch) {
+    struct unc_binding reached[UNC_PLAN_SLOTS];
+    for (int i = 0; i < plan->slot_count; i++) {
+        reached[i] = bindings[i];
+        reached[i].data = unc_reach(bindings[i].data);
+    }
+    for (const struct unc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        void *data[UNC_PRIM_OPERANDS];
+        unc_step_bind(step, reached, scratch, data);
+        unc_check_step(unc_work_current(), step, data);
+        UNC_TRY(unc_backend->run(&step->prim, data));
+    }
+    return UNC_OK;
+}
+
 static unc_status run_with(const struct unc_plan *plan, const struct unc_binding *bindings,
                            struct unc_scratch *scratch) {
     UNC_TRY(unc_scratch_reserve(scratch, plan->scratch_bytes));
-    unc_status status = unc_plan_run(plan, bindings, scratch->memory, unc_backend);
+    unc_status status = unc_is_checking()
+                            ? run_checked(plan, bindings, scratch->memory)
+                            : unc_plan_run(plan, bindings, scratch->memory, unc_backend);
     unc_scratch_trim(scratch);
     return status;
 }
@@ -170,7 +182,8 @@ static struct unc_task gpu_task(const struct unc_plan *plan, const struct unc_bi
 }
 
 static unc_status queue_plan(struct unc_plan *plan, const struct unc_binding *bindings,
-                             struct unc_stream *stream, const void *site) {
+                             struct unc_stream *stream, const struct launch *launch) {
+    const void *site = launch->origin.site;
     size_t size = plan->slot_count * sizeof *bindings;
     struct plan_task *work = unc_task_new(stream, sizeof *work + size);
     if (!work) {
@@ -180,6 +193,15 @@ static unc_status queue_plan(struct unc_plan *plan, const struct unc_binding *bi
     if (unc_settings.cuda) {
         work->task = gpu_task(plan, bindings, site);
     }
+    if (unc_is_observing()) {
+        struct unc_work *seen = unc_work_of_plan(plan, bindings, launch->origin.name, site);
+        seen->place = launch->origin.place;
+        if (launch->workspace_bytes) {
+            unc_work_add_bytes(seen, "workspace", launch->workspace, launch->workspace_bytes,
+                               UNC_USE_WORKSPACE);
+        }
+        work->task.work = seen;
+    }
     memcpy(work->bindings, bindings, size);
     unc_plan_hold(plan);
     unc_stream_push(stream, &work->task, unc_settings.cuda ? INT64_MAX : plan->bytes);
@@ -188,7 +210,7 @@ static unc_status queue_plan(struct unc_plan *plan, const struct unc_binding *bi
 
 static unc_status replay_plan(struct unc_captured *work, struct unc_stream *stream) {
     const struct captured_plan *captured = (struct captured_plan *)work;
-    return queue_plan(captured->plan, captured->bindings, stream, captured->site);
+    return queue_plan(captured->plan, captured->bindings, stream, &captured->launch);
 }
 
 static void release_plan(struct unc_captured *work) {
@@ -196,13 +218,15 @@ static void release_plan(struct unc_captured *work) {
 }
 
 static unc_status capture_plan(struct unc_plan *plan, const struct unc_binding *bindings,
-                               struct unc_graph *graph, const void *site) {
+                               struct unc_graph *graph, const struct launch *launch) {
     struct captured_plan *captured = unc_capture_add(
-        graph, sizeof *captured + plan->slot_count * sizeof *bindings, plan->slot_count);
+        graph, sizeof *captured + plan->slot_count * sizeof *bindings, plan->slot_count + 1);
     if (!captured) {
         return UNC_NO_MEMORY;
     }
-    *captured = (struct captured_plan){{.queue = replay_plan, .release = release_plan}, plan, site};
+    *captured =
+        (struct captured_plan){{.queue = replay_plan, .release = release_plan}, plan, *launch};
+    unc_capture_keep(graph, launch->workspace);
     unc_plan_hold(plan);
     for (int i = 0; i < plan->slot_count; i++) {
         captured->bindings[i] = bindings[i];
@@ -211,15 +235,45 @@ static unc_status capture_plan(struct unc_plan *plan, const struct unc_binding *
     return UNC_OK;
 }
 
-unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *handle,
-                           const void *site) {
+uint64_t unc_workspace_size(void) {
+    return unc_is_checking() ? UNC_CHECKED_WORKSPACE : 0;
+}
+
+/* Locked. */
+static unc_status check_workspace(const struct unc_request *request) {
+    const char *start = request->workspace;
+    const struct unc_allocation *allocation = unc_memory_at(start);
+    bool on_device = allocation && allocation->device != UNC_PINNED;
+    int64_t room = on_device ? allocation->base + allocation->size - start : -1;
+    return unc_check_workspace(request->name, start, request->workspace_size,
+                               request->workspace_needed, on_device && room < 0 ? 0 : room);
+}
+
+unc_status unc_launch_check_workspace(const struct unc_request *request) {
+    UNC_HOLD_LOCK;
+    return unc_is_checking() && request->workspace_needed ? check_workspace(request) : UNC_OK;
+}
+
+unc_status unc_launch_operator(struct unc_plan *plan, const struct unc_binding *bindings,
+                               void *handle, const struct unc_request *request) {
     UNC_HOLD_LOCK;
     struct unc_stream *stream;
     UNC_TRY(unc_stream_find_or_capturing(&stream, handle));
     UNC_TRY(check_memory(plan, bindings, stream->device));
     UNC_TRY(unc_plan_check(plan, bindings, true));
-    return stream->capture ? capture_plan(plan, bindings, stream->capture, site)
-                           : queue_plan(plan, bindings, stream, site);
+    struct launch launch = {.origin = unc_origin_here(request->name, request->site)};
+    if (unc_is_checking() && request->workspace_needed) {
+        UNC_TRY(check_workspace(request));
+        launch.workspace = request->workspace;
+        launch.workspace_bytes = request->workspace_needed;
+    }
+    return stream->capture ? capture_plan(plan, bindings, stream->capture, &launch)
+                           : queue_plan(plan, bindings, stream, &launch);
+}
+
+unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *handle,
+                           const void *site) {
+    return unc_launch_operator(plan, bindings, handle, &(struct unc_request){.site = site});
 }
 
 static unc_status check_borrowed(const struct unc_plan *plan, const struct unc_binding *bindings) {
@@ -234,12 +288,16 @@ static unc_status check_borrowed(const struct unc_plan *plan, const struct unc_b
     return unc_plan_check(plan, bindings, true);
 }
 
-unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding *bindings) {
+unc_status unc_launch_now(struct unc_plan *plan, const struct unc_binding *bindings) {
     UNC_TRY(check_borrowed(plan, bindings));
     UNC_TRY(unc_runtime_start_engine());
     unc_pool_enter();
     struct unc_scratch scratch = {0};
+    struct unc_work *work =
+        unc_is_observing() ? unc_work_of_plan(plan, bindings, unc_call_name(), NULL) : NULL;
+    unc_observe_here(work);
     unc_status status = run_with(plan, bindings, &scratch);
+    unc_observe_done(work, status);
     unc_pool_leave();
     unc_scratch_release(&scratch);
     return status;
@@ -266,65 +324,4 @@ unc_status unc_launch_on_gpu(const struct unc_plan *plan, const struct unc_bindi
     const struct unc_queue queue = {gpu, stream};
     UNC_TRY(enqueue(plan, bindings, queue));
     return wait ? unc_accelerator->wait(queue, NULL) : UNC_OK;
-}
-
-/* The last holder's drop pairs with the earlier ones, so their runs come before the release. */
-static void drop_step(struct shared_step *shared) {
-    if (atomic_fetch_sub_explicit(&shared->holders, 1, memory_order_acq_rel) == 1) {
-        shared->step.release(shared->step.argument);
-        free(shared);
-    }
-}
-
-static unc_status run_host_step(struct unc_task *task) {
-    struct shared_step *shared = ((struct host_task *)task)->shared;
-    unc_status status = shared->step.run(shared->step.argument);
-    drop_step(shared);
-    return status;
-}
-
-static unc_status queue_step(struct shared_step *shared, struct unc_stream *stream) {
-    struct host_task *work = unc_task_new(stream, sizeof *work);
-    if (!work) {
-        return UNC_NO_MEMORY;
-    }
-    *work = (struct host_task){{.run = run_host_step, .site = shared->step.site}, shared};
-    atomic_fetch_add_explicit(&shared->holders, 1, memory_order_relaxed);
-    unc_stream_push(stream, &work->task, INT64_MAX); /* its cost is unknown */
-    return UNC_OK;
-}
-
-static unc_status replay_step(struct unc_captured *work, struct unc_stream *stream) {
-    return queue_step(((struct captured_step *)work)->shared, stream);
-}
-
-static void release_step(struct unc_captured *work) {
-    drop_step(((struct captured_step *)work)->shared);
-}
-
-static unc_status capture_step(struct shared_step *shared, struct unc_graph *graph) {
-    struct captured_step *captured = unc_capture_add(graph, sizeof *captured, 0);
-    if (!captured) {
-        return UNC_NO_MEMORY;
-    }
-    *captured = (struct captured_step){{.queue = replay_step, .release = release_step}, shared};
-    atomic_store_explicit(&shared->holders, 1, memory_order_relaxed);
-    return UNC_OK;
-}
-
-unc_status unc_launch_host_step(const struct unc_host_step *step, void *handle) {
-    UNC_HOLD_LOCK;
-    struct unc_stream *stream;
-    UNC_TRY(unc_stream_find_or_capturing(&stream, handle));
-    struct shared_step *shared = calloc(1, sizeof *shared);
-    if (!shared) {
-        return unc_fail(UNC_NO_MEMORY, "the host has no memory for another task");
-    }
-    shared->step = *step;
-    unc_status status =
-        stream->capture ? capture_step(shared, stream->capture) : queue_step(shared, stream);
-    if (status != UNC_OK) {
-        free(shared);
-    }
-    return status;
 }

@@ -9,12 +9,30 @@
 /* Checks the addresses that are already known, as phase one does. A null one is passed over. */
 unc_status unc_launch_check(const struct unc_plan *plan, const struct unc_binding *bindings);
 
-/* Checks the addresses and queues the plan. `site` is the user's call, for later messages. */
+/* The workspace that an operator asks for: none, unless checking. */
+uint64_t unc_workspace_size(void);
+
+/* A second phase. The workspace is looked at only while checking, and only if some is needed. */
+struct unc_request {
+    const char *name; /* lasts for ever; null is that of the call */
+    const void *site;
+    void *workspace;
+    uint64_t workspace_size, workspace_needed;
+};
+
+/* Refuses and reports a workspace that is missing (UNC_NULL, UNC_ADDRESS) or short (UNC_SIZE). */
+unc_status unc_launch_check_workspace(const struct unc_request *request);
+
+/* Checks that and the addresses, and queues the plan. */
+unc_status unc_launch_operator(struct unc_plan *plan, const struct unc_binding *bindings,
+                               void *stream, const struct unc_request *request);
+
+/* The same with no workspace. `site` is the user's call, for later messages. */
 unc_status unc_launch_plan(struct unc_plan *plan, const struct unc_binding *bindings, void *stream,
                            const void *site);
 
 /* Checks the addresses, which are all borrowed, and runs the plan here and now. */
-unc_status unc_launch_now(const struct unc_plan *plan, const struct unc_binding *bindings);
+unc_status unc_launch_now(struct unc_plan *plan, const struct unc_binding *bindings);
 
 /* The same for borrowed memory of a GPU: enqueues the plan on a CUDA stream of the user's. */
 unc_status unc_launch_on_gpu(const struct unc_plan *plan, const struct unc_binding *bindings,
@@ -22,7 +40,8 @@ unc_status unc_launch_on_gpu(const struct unc_plan *plan, const struct unc_bindi
 
 /* Host code that runs in stream order, such as an Ascend C kernel. */
 struct unc_host_step {
-    const char *name; /* lasts until `release` */
+    const char *name; /* a literal */
+    int64_t blocks;
     const void *site;
     /* Runs with a seat of the pool. A failure, with the pending sentence of the thread that called
      * this, is kept for the stream's next synchronise, which adds the task's number and site. */

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 
 #include "base/arithmetic.h"
+#include "check/checker.h"
+#include "check/region.h"
 #include "runtime/plugin.h"
 #include "runtime/runtime.h"
 #include "runtime/stream.h"
@@ -82,6 +84,12 @@ bool unc_memory_find(const void *address, struct unc_allocation *found) {
     return allocation != NULL;
 }
 
+unc_status unc_memory_check_stale(const void *address, const char *name) {
+    return unc_is_checking() && unc_check_stale(address, unc_call_name(), name)
+               ? unc_fail(UNC_ADDRESS, "%s is memory that was freed", name)
+               : UNC_OK;
+}
+
 struct unc_text unc_memory_text(const void *address) {
     const struct unc_block *entry = entry_at(address);
     const struct unc_allocation *found = mapped_at(address);
@@ -123,9 +131,12 @@ unc_status unc_memory_check_bounds(const struct unc_allocation *allocation, cons
 
 static void give_back(const struct unc_block *entry) {
     const struct unc_allocation *allocation = &entry->allocation;
+    bool was_checked = unc_is_checking() && unc_region_release(allocation->base);
     if (entry->reserved.base) {
         munmap(allocation->base, allocation->padded);
         free(entry->reserved.runs);
+    } else if (was_checked) {
+        return;
     } else if (allocation->gpu == UNC_NO_GPU) {
         unc_backend->release(allocation->base, allocation->padded);
     } else {
@@ -188,7 +199,8 @@ static unc_status add(void **memory, size_t size, size_t padded, int device) {
     unc_status status = UNC_OK;
     if (entry && gpu != UNC_NO_GPU) {
         status = unc_accelerator->allocate(gpu, &base, padded, pinned);
-    } else if (!entry || !(base = unc_backend->allocate(padded, pinned))) {
+    } else if (!entry || !(base = unc_is_checking() ? unc_region_allocate(size, padded, pinned)
+                                                    : unc_backend->allocate(padded, pinned))) {
         status = unc_fail(UNC_NO_MEMORY, "the host is out of memory");
     }
     if (status != UNC_OK) {
@@ -296,6 +308,9 @@ unc_status unc_memory_add_reserved(void *base, size_t size) {
     *entry = (struct unc_block){.allocation = {base, size, size, 0, UNC_NO_GPU, 0},
                                 .reserved = {.base = base, .size = size}};
     insert(entry);
+    if (unc_is_checking()) {
+        unc_region_reserve(base, size);
+    }
     return UNC_OK;
 }
 
@@ -305,6 +320,9 @@ struct unc_reserved *unc_memory_reserved(const void *address) {
 }
 
 void unc_memory_free_reserved(void *base) {
+    if (unc_is_checking()) {
+        unc_check_free(base, 0);
+    }
     retire(entry_at(base));
 }
 
@@ -313,6 +331,7 @@ unc_status unc_memory_free(void *memory, bool pinned) {
     UNC_TRY(unc_runtime_ready());
     const char *name = pinned ? "hostPtr" : "devPtr";
     const char *source = pinned ? "aclrtMallocHost" : "aclrtMalloc";
+    UNC_TRY(unc_memory_check_stale(memory, name));
     struct unc_block *entry = entry_at(memory);
     if (entry && entry->reserved.base) {
         return unc_fail(UNC_ADDRESS, "%s is virtual memory; aclrtUnmapMem frees that", name);
@@ -329,6 +348,12 @@ unc_status unc_memory_free(void *memory, bool pinned) {
     }
     if (!pinned) {
         unc_memory_refund(allocation->device, allocation->size);
+    }
+    if (unc_is_checking()) {
+        unc_check_free(memory, allocation->size);
+    }
+    if (unc_is_checking() && !pinned) {
+        unc_device_note_use(allocation->device, NULL, "memory");
     }
     retire(entry);
     return UNC_OK;

@@ -38,6 +38,9 @@ const struct unc_allocation *unc_memory_at(const void *address);
 /* Whether an address is in memory that was freed and is not yet released, or is only reserved. */
 bool unc_memory_is_freed(const void *address);
 
+/* While checking, reports and refuses an address in memory that was freed, however long ago. */
+unc_status unc_memory_check_stale(const void *address, const char *name);
+
 /* What an address is, such as "memory of device 0" or "host memory". */
 struct unc_text unc_memory_text(const void *address);
 

@@ -1,9 +1,12 @@
 #include "runtime/runtime.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "check/observer.h"
 #include "cpu/cpu.h"
 #include "pool/pool.h"
 #include "runtime/callback.h"
@@ -48,8 +51,32 @@ __attribute__((constructor)) static void watch_forks(void) {
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
+/* Work that nobody waited for has not run yet, and may have faults to show. Unless all is quiet,
+ * this very thread may be inside the runtime or a task. */
+static void run_what_is_left(void) {
+    if (pthread_mutex_trylock(&unc_runtime_lock) == 0) {
+        bool quiet = phase == RUNNING && !unc_work_current();
+        while (quiet && unc_streams_step()) {
+        }
+        pthread_mutex_unlock(&unc_runtime_lock);
+    }
+}
+
 static unc_status read_engine_settings(void) {
-    return engine_running ? UNC_OK : unc_settings_read(&unc_settings);
+    if (engine_running) {
+        return UNC_OK;
+    }
+    UNC_TRY(unc_settings_read(&unc_settings));
+    UNC_TRY(unc_observer_start(unc_settings.check, unc_settings.chip));
+    static bool watches_exit;
+    if (unc_is_checking() && !watches_exit) {
+        watches_exit = atexit(run_what_is_left) == 0;
+    }
+    if (unc_is_checking() && unc_settings.cuda) {
+        unc_settings.cuda = false;
+        fputs("uncanny: checking uses the CPU, though UNCANNY_BACKEND is cuda\n", stderr);
+    }
+    return UNC_OK;
 }
 
 static unc_status find_devices(void) {
@@ -139,6 +166,7 @@ unc_status unc_runtime_finalize(void) {
                                      "for; call it from another thread");
     }
     phase = FINALIZING;
+    unc_observe_stopped();
     unc_callbacks_stop();
     unc_status fault = unc_streams_destroy(NULL);
     unc_flight_stop();

@@ -17,7 +17,7 @@ enum { AT_ONCE_BYTES = 128 * 1024, QUEUE_LIMIT = 4096 };
 
 static struct unc_stream *streams; /* all that are held */
 static uint64_t next_sequence = 1;
-static bool any_parked;
+static bool any_parked, any_released;
 
 void unc_streams_start(void) {
     unc_handle_end_all(UNC_KIND_STREAM, NULL);
@@ -69,15 +69,19 @@ void unc_stream_end_first(struct unc_stream *stream) {
     atomic_store_explicit(&stream->ended, stream->ended + 1, memory_order_release);
 }
 
+static bool is_held(const struct unc_stream *stream) {
+    return stream->ended >= stream->released;
+}
+
 /* Passes the gates at the head, and says whether work is next. The caller holds the stream. */
 static bool advance(struct unc_stream *stream) {
-    while (stream->first && !stream->first->run &&
+    while (stream->first && !stream->first->run && !is_held(stream) &&
            !(stream->queue.stream && unc_flight_issue(stream)) &&
            stream->first->pass(stream->first, stream)) {
         stream->awaited_thread = 0;
         unc_stream_end_first(stream);
     }
-    bool running = stream->first && stream->first->run;
+    bool running = stream->first && stream->first->run && !is_held(stream);
     any_parked |= stream->first && !running;
     atomic_store_explicit(&stream->running, running, memory_order_release);
     return running;
@@ -97,14 +101,35 @@ void unc_streams_poll(void) {
         if (advance(stream)) {
             unc_pool_post(&stream->job);
         }
-        bool changed =
-            stream->ended + stream->issued != progress || stream->awaited_thread != awaited;
+        bool changed = any_released || stream->ended + stream->issued != progress ||
+                       stream->awaited_thread != awaited;
         struct unc_stream *next = stream->next;
+        any_released = false;
         unc_stream_drop(stream);
         stream = changed ? streams : next; /* a change may open gates that were already asked */
     }
     unc_memory_collect();
     unc_pool_progress();
+}
+
+/* Says whether that is further than before. The next poll acts on it. */
+static bool allow(struct unc_stream *stream, uint64_t place) {
+    if (place <= stream->released) {
+        return false;
+    }
+    stream->released = place;
+    any_parked = any_released = true;
+    return true;
+}
+
+void unc_stream_release(struct unc_stream *stream, uint64_t place) {
+    bool further = stream && allow(stream, place);
+    for (struct unc_stream *each = stream ? NULL : streams; each; each = each->next) {
+        further |= allow(each, each->queued);
+    }
+    if (further) {
+        unc_streams_poll();
+    }
 }
 
 void unc_stream_keep_fault(struct unc_stream *stream, unc_status status,
@@ -139,10 +164,21 @@ static bool end_work(struct unc_stream *stream, unc_status status) {
     return more;
 }
 
+unc_status unc_task_do(struct unc_task *task, struct unc_stream *issued_to) {
+    if (task->work) {
+        unc_observe_began(task->work);
+    }
+    unc_status status = issued_to ? task->issue(task, issued_to) : task->run(task);
+    if (task->work) {
+        unc_observe_done(task->work, status);
+    }
+    return status;
+}
+
 /* Only the thread that has the job changes the head of a running stream. */
 static bool run_first(struct unc_job *job) {
     struct unc_stream *stream = (struct unc_stream *)job;
-    unc_status status = stream->first->run(stream->first);
+    unc_status status = unc_task_do(stream->first, NULL);
     UNC_HOLD_LOCK;
     return end_work(stream, status);
 }
@@ -162,6 +198,10 @@ unc_status unc_stream_new(struct unc_stream **made, const struct unc_context *co
     stream->context = context->handle;
     stream->device = context->device;
     stream->holders = 1;
+    stream->released = unc_is_checking() ? 0 : UINT64_MAX;
+    if (unc_is_observing()) {
+        stream->number = unc_observe_stream_made(context->device, !context->default_stream);
+    }
     stream->default_stream = context->default_stream;
     if (stream->default_stream) {
         unc_stream_hold(stream->default_stream);
@@ -181,6 +221,7 @@ bool unc_stream_reached(struct unc_stream *source, uint64_t place, struct unc_st
     if (source->ended >= place) {
         return true;
     }
+    allow(source, place);
     unc_flight_watch(source);
     stream->awaited_thread = source->awaited_thread;
     return false;
@@ -234,6 +275,7 @@ static bool needs_no_pool(void *argument) {
 }
 
 static void wait_for(struct wait wait) {
+    unc_stream_release(wait.stream, wait.place);
     while (!wait_is_over(&wait)) {
         if (unc_in_flight(wait.stream)) {
             unc_flight_wait(wait.stream, wait.place, wait.mark ? *wait.mark : NULL);
@@ -264,13 +306,34 @@ unc_status unc_stream_wait_for_mark(struct unc_stream *stream, uint64_t place, v
                                  "callback that this very thread has to run or return from");
 }
 
+unc_status unc_stream_join(struct unc_stream *stream) {
+    if (!unc_is_observing()) {
+        return unc_stream_wait(stream, stream->queued);
+    }
+    struct unc_mark mark = unc_observe_mark(stream->number);
+    int64_t since = unc_observe_time();
+    unc_status status = unc_stream_wait(stream, stream->queued);
+    if (status == UNC_OK) {
+        unc_observe_waited(UNC_HOST, &mark, since);
+    }
+    unc_observe_forget(&mark);
+    return status;
+}
+
 void unc_stream_push(struct unc_stream *stream, struct unc_task *task, int64_t bytes) {
     bool idle = !stream->first;
+    if (task->work) {
+        unc_observe_queued(task->work, stream->number, stream->device);
+    }
     append(stream, task);
-    if (idle && task->run && bytes <= AT_ONCE_BYTES && unc_pool_try_enter()) {
+    if (stream->queued > stream->released) {
+        if (stream->queued - stream->ended > QUEUE_LIMIT) {
+            wait_while_running(stream, stream->queued - QUEUE_LIMIT / 2);
+        }
+    } else if (idle && task->run && bytes <= AT_ONCE_BYTES && unc_pool_try_enter()) {
         atomic_store_explicit(&stream->running, true, memory_order_release);
         pthread_mutex_unlock(&unc_runtime_lock);
-        unc_status status = task->run(task);
+        unc_status status = unc_task_do(task, NULL);
         unc_pool_leave();
         pthread_mutex_lock(&unc_runtime_lock);
         if (end_work(stream, status)) {
@@ -325,6 +388,9 @@ unc_status unc_stream_find_or_capturing(struct unc_stream **stream, void *handle
                         "aclrtSetCurrentContext",
                         (*stream)->device, context->device);
     }
+    if (unc_is_checking()) {
+        unc_device_note_use(context->device, context->handle, "a stream");
+    }
     return UNC_OK;
 }
 
@@ -356,7 +422,7 @@ unc_status unc_stream_synchronize(void *handle) {
     struct unc_stream *stream;
     UNC_TRY(unc_stream_find(&stream, handle));
     unc_stream_hold(stream);
-    unc_status status = unc_stream_wait(stream, stream->queued);
+    unc_status status = unc_stream_join(stream);
     status = status == UNC_OK ? take_fault(stream) : status;
     unc_stream_drop(stream);
     return status;
@@ -369,6 +435,9 @@ static unc_status destroy(struct unc_stream *stream) {
     unc_handle_end(UNC_KIND_STREAM, stream->handle);
     stream->subscriber = 0;
     wait_for((struct wait){stream, stream->queued, false, NULL});
+    if (unc_is_observing()) {
+        unc_observe_stream_ended(stream->number);
+    }
     unc_status status = take_fault(stream);
     unc_stream_drop(stream);
     return status;
@@ -421,6 +490,13 @@ unc_status unc_streams_finish(int device) {
         UNC_TRY(status);
         stream = streams; /* the list may have changed meanwhile */
     }
+    for (struct unc_stream *stream = streams; stream && unc_is_checking(); stream = stream->next) {
+        if (stream->device == device && !stream->destroyed) {
+            struct unc_mark mark = unc_observe_mark(stream->number);
+            unc_observe_waited(UNC_HOST, &mark, 0);
+            unc_observe_forget(&mark);
+        }
+    }
     for (struct unc_stream *stream = streams; stream; stream = stream->next) {
         UNC_TRY(stream->device == device ? take_fault(stream) : UNC_OK);
     }
@@ -434,7 +510,8 @@ uint64_t unc_streams_next(void) {
 static struct unc_stream *oldest_stream(bool running) {
     struct unc_stream *oldest = NULL;
     for (struct unc_stream *stream = streams; stream; stream = stream->next) {
-        if (stream->first && (!running || stream->running || unc_in_flight(stream)) &&
+        if (stream->first &&
+            (!running || stream->running || is_held(stream) || unc_in_flight(stream)) &&
             (!oldest || stream->first->sequence < oldest->first->sequence)) {
             oldest = stream;
         }

@@ -2,10 +2,14 @@
  *
  * A stream is idle, running (work is at its head, and its job is with the pool or a thread) or
  * parked (a gate is at its head, and no thread is spent on it). Work on a context's default stream
- * ends before work that is queued later on its other streams starts, as ggml relies on. */
+ * ends before work that is queued later on its other streams starts, as ggml relies on.
+ *
+ * While checking, tasks are held back: a stream goes only as far as it has been released, by a wait
+ * for it. So work runs as late as it may, and in the same order on every run. */
 #ifndef UNC_RUNTIME_STREAM_H
 #define UNC_RUNTIME_STREAM_H
 
+#include "check/observer.h"
 #include "pool/pool.h"
 #include "prim/accelerator.h"
 #include "runtime/device.h"
@@ -24,7 +28,8 @@ struct unc_task {
      * queue, or gives UNC_NOT_COMPLETE to be asked again. Any `pass` is then called once, at its
      * end. */
     unc_status (*issue)(struct unc_task *task, struct unc_stream *stream);
-    const void *site; /* the user's call that queued work; null for a gate */
+    const void *site;      /* the user's call that queued work; null for a gate */
+    struct unc_work *work; /* how the observer is to know it, or null; the stream takes it over */
 
     struct unc_task *next;
     uint64_t sequence; /* among all streams' tasks, from 1 */
@@ -36,6 +41,7 @@ struct unc_stream {
     void *handle; /* null for a default stream */
     void *context;
     int device;
+    int number; /* the observer's */
     int holders;
     bool destroyed;
     uint64_t subscriber; /* the thread that runs its callbacks, or 0 */
@@ -45,7 +51,8 @@ struct unc_stream {
 
     struct unc_scratch scratch; /* belongs to the running task */
     struct unc_task *first, *last;
-    uint64_t queued; /* tasks ever queued; a place in the stream is a value of this */
+    uint64_t queued;   /* tasks ever queued; a place in the stream is a value of this */
+    uint64_t released; /* the place that it may run to */
     uint64_t work_since_sync;
     uint64_t default_seen; /* the place in the default stream that it already waits for */
     struct unc_stream *default_stream;
@@ -93,14 +100,24 @@ void *unc_task_new(struct unc_stream *stream, size_t size);
  * runs at once if the stream is idle. */
 void unc_stream_push(struct unc_stream *stream, struct unc_task *task, int64_t bytes);
 
+/* Lets a stream run to a place, for a task that others wait for by means of their own. A null
+ * stream is all of them, to their ends. */
+void unc_stream_release(struct unc_stream *stream, uint64_t place);
+
 /* For a gate of `stream`: whether `source` has reached a place. */
 bool unc_stream_reached(struct unc_stream *source, uint64_t place, struct unc_stream *stream);
 
 /* Waits for a place in a stream that the caller holds. Fails if that could never come. */
 unc_status unc_stream_wait(struct unc_stream *stream, uint64_t place);
 
+/* The same for all that is queued, where the user may count on that. */
+unc_status unc_stream_join(struct unc_stream *stream);
+
 /* The same for the place of a mark, which is null until it has been issued. */
 unc_status unc_stream_wait_for_mark(struct unc_stream *stream, uint64_t place, void *const *mark);
+
+/* Calls a task's `run`, or with a stream its `issue`, in the observer's sight. */
+unc_status unc_task_do(struct unc_task *task, struct unc_stream *issued_to);
 
 /* For flight.c. The caller holds the stream. A null task is an unknown one of those in flight. */
 void unc_stream_end_first(struct unc_stream *stream);

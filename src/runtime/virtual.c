@@ -8,6 +8,8 @@
 
 #include "base/arithmetic.h"
 #include "base/handle.h"
+#include "check/checker.h"
+#include "check/written.h"
 #include "runtime/memory.h"
 #include "runtime/runtime.h"
 #include "runtime/stream.h"
@@ -132,6 +134,9 @@ unc_status unc_physical_allocate(void **handle, size_t size, int64_t device) {
         free(physical);
         return refused(size);
     }
+    if (unc_is_checking()) {
+        unc_poison_fresh(pages, size);
+    }
     *physical = (struct physical){1, (int)device, size, pages};
     void *made = unc_handle_new(UNC_KIND_PHYSICAL, physical);
     if (!made) {
@@ -219,6 +224,9 @@ unc_status unc_virtual_map(void *address, size_t size, size_t offset, void *hand
         return refused(size);
     }
     madvise(address, size, MADV_DONTFORK); /* a child's stray write would reach its parent */
+    if (unc_is_checking()) {
+        unc_region_map(address, size);
+    }
     struct mapping **link = &mappings;
     while (*link && (uintptr_t)(*link)->base < (uintptr_t)address) {
         link = &(*link)->next;
@@ -255,6 +263,9 @@ unc_status unc_virtual_unmap(void *address) {
     if (!*link) {
         return unc_fail(UNC_ADDRESS, "virPtr is not where a mapping starts; an address that was "
                                      "given to aclrtMapMem is required");
+    }
+    if (unc_is_checking()) {
+        unc_check_free(address, (*link)->size);
     }
     /* A parked stream or a graph may still come here, and must not bring the process down. */
     if (mmap(address, (*link)->size, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0) ==

@@ -64,6 +64,7 @@ aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t cou
 aclError aclrtMemcpyBatchAsync(void **dsts, size_t *destMaxs, void **srcs, size_t *sizes,
                                size_t numBatches, aclrtMemcpyBatchAttr *attrs, size_t *attrsIndexes,
                                size_t numAttrs, size_t *failIndex, aclrtStream stream) {
+    unc_enter(__func__, UNC_SITE);
     (void)attrs, (void)attrsIndexes, (void)numAttrs;
     const char *missing = !dsts ? "dsts" : !destMaxs ? "destMaxs" : !srcs ? "srcs" : "sizes";
     size_t failed = SIZE_MAX;

@@ -151,6 +151,7 @@ static unc_status begin(struct unc_call *call, const struct unc_argument *argume
 
 void unc_call_begin(struct unc_call *call, struct unc_phase phase,
                     const struct unc_argument *arguments) {
+    unc_enter(phase.name, phase.site);
     call->phase = phase;
     call->plan = NULL;
     call->made = NULL;
@@ -185,7 +186,7 @@ static unc_status hand_out(struct unc_call *call) {
     if (!handle) {
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for another executor");
     }
-    *call->phase.workspace_size = 0;
+    *call->phase.workspace_size = call->made->workspace_size = unc_workspace_size();
     *call->phase.executor = handle;
     return UNC_OK;
 }

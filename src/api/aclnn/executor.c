@@ -35,8 +35,8 @@ static unc_status destroy(const aclOpExecutor *handle) {
     return UNC_OK;
 }
 
-unc_status unc_second_phase(const char *call, aclOpExecutor *handle, aclrtStream stream,
-                            const void *site) {
+unc_status unc_second_phase(aclOpExecutor *handle, aclrtStream stream, struct unc_request request) {
+    const char *call = request.name;
     struct unc_executor *executor;
     UNC_TRY(find(&executor, handle));
     size_t length = strlen(call);
@@ -45,7 +45,8 @@ unc_status unc_second_phase(const char *call, aclOpExecutor *handle, aclrtStream
         return unc_fail(UNC_INVALID, "executor is from %s; one from %sGetWorkspaceSize is required",
                         executor->plan->name, call);
     }
-    UNC_TRY(unc_launch_plan(executor->plan, executor->bindings, stream, site));
+    request.workspace_needed = executor->workspace_size;
+    UNC_TRY(unc_launch_operator(executor->plan, executor->bindings, stream, &request));
     return executor->repeatable ? UNC_OK : destroy(handle);
 }
 

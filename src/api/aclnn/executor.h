@@ -7,11 +7,13 @@
 
 #include "api/result.h"
 #include "prim/plan.h"
+#include "runtime/launch.h"
 
 /* One block from malloc. */
 struct unc_executor {
     struct unc_plan *plan;
     bool repeatable;
+    uint64_t workspace_size;   /* as phase one reported */
     const aclTensor **tensors; /* of each slot; only compared, as they may be gone */
     struct unc_binding bindings[];
 };
@@ -19,15 +21,15 @@ struct unc_executor {
 /* Null, with the pending sentence set, if there is no memory. */
 struct unc_executor *unc_executor_new(int slot_count);
 
-unc_status unc_second_phase(const char *call, aclOpExecutor *executor, aclrtStream stream,
-                            const void *site);
+unc_status unc_second_phase(aclOpExecutor *executor, aclrtStream stream,
+                            struct unc_request request);
 
-/* No operator needs a workspace, so whatever the user passes is left alone. */
 #define UNC_SECOND_PHASE(name)                                                                     \
     aclnnStatus name(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,             \
                      aclrtStream stream) {                                                         \
-        (void)workspace, (void)workspaceSize;                                                      \
-        return UNC_ACLNN(unc_second_phase(__func__, executor, stream, UNC_SITE));                  \
+        return UNC_ACLNN(unc_second_phase(                                                         \
+            executor, stream,                                                                      \
+            (struct unc_request){__func__, UNC_SITE, workspace, workspaceSize, 0}));               \
     }
 
 #endif

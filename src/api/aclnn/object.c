@@ -1,6 +1,7 @@
 #include "api/aclnn/object.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 
 #include "api/result.h"
 #include "base/handle.h"
+#include "check/checker.h"
 
 /* Gives the object a handle. Without an object, publishes the pending sentence. */
 static void *hand_out(const char *call, enum unc_kind kind, void *object) {
@@ -41,16 +43,38 @@ static struct unc_tensor *new_tensor(const int64_t *dims, const char *dims_name,
     return tensor;
 }
 
+/* In doubles, since nothing has been checked for overflow yet. */
+static void check_storage(const struct unc_tensor *tensor, const int64_t *dims, uint64_t rank) {
+    if (rank > UNC_MAX_RANK || tensor->rank > UNC_MAX_RANK) {
+        return;
+    }
+    double stored = 1;
+    for (uint64_t axis = 0; axis < rank; axis++) {
+        stored *= (double)dims[axis];
+    }
+    double count = 1;
+    double reached = 1;
+    for (uint64_t axis = 0; axis < tensor->rank; axis++) {
+        count *= (double)tensor->shape[axis];
+        reached += ((double)tensor->shape[axis] - 1) * fmax((double)tensor->stride[axis], 0);
+    }
+    if (count > 0 && stored >= 0) {
+        unc_check_storage((double)tensor->offset + (tensor->dense ? count : reached), stored);
+    }
+}
+
 aclTensor *aclCreateTensor(const int64_t *viewDims, uint64_t viewDimsNum, aclDataType dataType,
                            const int64_t *stride, int64_t offset, aclFormat format,
                            const int64_t *storageDims, uint64_t storageDimsNum, void *tensorData) {
-    (void)storageDims;
     struct unc_tensor *tensor =
         new_tensor(viewDims, "viewDims", viewDimsNum, dataType, stride, tensorData);
     if (tensor) {
         tensor->offset = offset;
         tensor->format = format;
         tensor->flat = storageDimsNum <= 1;
+    }
+    if (tensor && unc_is_checking() && storageDims && storageDimsNum > 0) {
+        check_storage(tensor, storageDims, storageDimsNum);
     }
     return hand_out(__func__, UNC_KIND_TENSOR, tensor);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/result.h"
+#include "check/checker.h"
 #include "kernel/kernel.h"
 #include "runtime/launch.h"
 #include "runtime/memory.h"
@@ -14,6 +15,7 @@ enum { CLOSURE_ALIGNMENT = 64 };
 
 struct queued_kernel {
     struct unc_kernel kernel;
+    size_t bytes;
     char closure[];
 };
 
@@ -21,7 +23,13 @@ static bool find(void *stage, const void *address, struct unc_extent *found) {
     struct unc_allocation allocation;
     if (stage ? !unc_stage_find(stage, address, &allocation, &found->shift)
               : !unc_memory_find(address, &allocation)) {
+        if (unc_is_checking()) {
+            unc_check_stale(address, unc_work_current()->name, NULL);
+        }
         return false;
+    }
+    if (unc_is_checking()) {
+        unc_check_open(&address, sizeof address);
     }
     *found = (struct unc_extent){allocation.base, allocation.size, allocation.padded, found->shift};
     return true;
@@ -52,8 +60,27 @@ static unc_status run_with(unc_status (*runner)(const struct unc_kernel *),
     return unc_stage_end(&stage, status);
 }
 
-static unc_status run(void *kernel) {
-    return run_with(unc_kernel_run, kernel);
+static unc_status run(void *argument) {
+    struct queued_kernel *queued = argument;
+    if (unc_is_checking()) {
+        unc_check_open(queued->kernel.closure, queued->bytes);
+    }
+    return run_with(unc_kernel_run, &queued->kernel);
+}
+
+static unc_status run_here(struct unc_kernel *kernel, size_t bytes, const void *site) {
+    struct unc_work *work =
+        unc_is_observing() ? unc_work_new(UNC_WORK_KERNEL, kernel->launch.name, site, 0) : NULL;
+    if (work) {
+        work->blocks = kernel->blocks;
+        unc_observe_here(work);
+    }
+    if (unc_is_checking()) {
+        unc_check_open(kernel->closure, bytes);
+    }
+    unc_status status = run_with(unc_kernel_run_unseated, kernel);
+    unc_observe_done(work, status);
+    return status;
 }
 
 static unc_status queue(const struct unc_kernel *kernel, size_t bytes, void *stream,
@@ -64,9 +91,14 @@ static unc_status queue(const struct unc_kernel *kernel, size_t bytes, void *str
     }
     char *closure = queued->closure + -(uintptr_t)queued->closure % CLOSURE_ALIGNMENT;
     queued->kernel = *kernel;
+    queued->bytes = bytes;
     queued->kernel.closure = memcpy(closure, kernel->closure, bytes);
-    struct unc_host_step step = {
-        .name = kernel->launch.name, .site = site, .run = run, .release = free, .argument = queued};
+    struct unc_host_step step = {.name = kernel->launch.name,
+                                 .blocks = kernel->blocks,
+                                 .site = site,
+                                 .run = run,
+                                 .release = free,
+                                 .argument = queued};
     unc_status status = unc_launch_host_step(&step, stream);
     if (status != UNC_OK) {
         free(queued);
@@ -81,7 +113,7 @@ static unc_status launch(struct unc_kernel *kernel, enum uncannyLaunchForm form,
     kernel->chip = settings->chip;
     if (form == UNCANNY_LAUNCH_DEBUG) {
         kernel->reads_host = true;
-        return run_with(unc_kernel_run_unseated, kernel);
+        return run_here(kernel, bytes, site);
     }
     if (form == UNCANNY_LAUNCH_CHEVRONS || check(kernel) == UNC_OK) {
         UNC_TRY(queue(kernel, bytes, stream, site));
@@ -98,6 +130,7 @@ int uncannyKernelLaunch(const struct uncannyCall *call, enum uncannyLaunchForm f
                                 .closure = closure,
                                 .tiling_key = unc_kernel_tiling_key(),
                                 .find = find};
+    unc_enter(call->name, UNC_SITE);
     int code = unc_result(UNC_API_ACL, call->name, launch(&kernel, form, bytes, stream, UNC_SITE));
     if (code != 0 && form == UNCANNY_LAUNCH_DEBUG) {
         exit(EXIT_FAILURE);

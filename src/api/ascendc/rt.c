@@ -3,6 +3,7 @@
 #include <runtime/rt.h>
 
 #include "api/result.h"
+#include "check/region.h"
 #include "runtime/copy.h"
 #include "runtime/device.h"
 #include "runtime/memory.h"
@@ -22,7 +23,11 @@ static unc_status allocate(void **memory, uint64_t size, rtMemType_t type) {
     if (type == UNCANNY_MEMORY_SHARED && unc_settings.cuda) {
         return unc_memory_allocate_pinned(memory, size, SLACK);
     }
-    return unc_memory_allocate(memory, size, SLACK);
+    UNC_TRY(unc_memory_allocate(memory, size, SLACK));
+    if (type == UNCANNY_MEMORY_SHARED && unc_is_checking()) {
+        unc_region_share(*memory);
+    }
+    return UNC_OK;
 }
 
 rtError_t rtMalloc(void **devPtr, uint64_t size, rtMemType_t type, uint16_t moduleId) {

@@ -1,0 +1,68 @@
+/* Memory while checking. Each allocation has pages of its own. A device's are closed, so that the
+ * host's access traps, except while work needs them. Opening costs microseconds, so a small
+ * allocation is mapped a second time, where operators and copies reach it for nothing. A freed
+ * region keeps its addresses for a long while, so that a stale pointer is known for one. */
+#ifndef UNC_CHECK_REGION_H
+#define UNC_CHECK_REGION_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "check/finding.h"
+
+struct unc_region {
+    char *base;
+    size_t size, mapped; /* as asked for, and in whole pages */
+    ptrdiff_t shift;     /* to the second mapping, or 0 */
+    bool pinned, shared;
+    bool reserved;       /* the runtime maps memory into it, and owns the addresses */
+    bool freed, counted; /* the second as a leak */
+    const struct unc_place *made_at, *freed_at;
+
+    _Atomic uint64_t *written; /* see written.h; null for pinned and released memory */
+    struct unc_scars *scars;
+
+    size_t open_from, open_to;
+    struct unc_region *next_open, *next_released;
+};
+
+/* Fresh, poisoned memory, or null. */
+void *unc_region_allocate(size_t size, size_t padded, bool pinned);
+
+/* Leaves fresh device memory open for good, as the CPU-debug form of a kernel needs. */
+void unc_region_share(void *base);
+
+/* Gives false for memory that is not from here. */
+bool unc_region_release(void *base);
+
+/* Addresses that the runtime has reserved, and memory that it has just mapped among them. */
+void unc_region_reserve(void *base, size_t size);
+void unc_region_map(void *address, size_t size);
+
+/* The region at an address, or null. It lasts until the work queued before its free has ended. */
+struct unc_region *unc_region_at(const void *address);
+
+/* Where running work finds the byte at an address. */
+static inline char *unc_reach(const void *address) {
+    const struct unc_region *region = unc_region_at(address);
+    return (char *)address + (region ? region->shift : 0);
+}
+
+/* The rest are Locked. */
+
+struct unc_region *unc_region_find(const void *address);
+
+/* Opens at least these bytes at their own addresses, and says whether any were closed. */
+bool unc_region_open(struct unc_region *region, const char *from, const char *to);
+void unc_regions_close(void);
+
+void unc_regions_each(void (*visit)(struct unc_region *region));
+
+/* In a forked child, which has no device memory. */
+void unc_regions_forget(void);
+
+size_t unc_page_size(void);
+
+#endif

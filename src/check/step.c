@@ -1,0 +1,127 @@
+/* What a plan's primitives do with their operands: which only move values, and which bytes their
+ * indices pick. */
+#include <math.h>
+
+#include "check/checker.h"
+#include "check/rules.h"
+#include "check/state.h"
+#include "prim/pages.h"
+
+static bool moves(const struct unc_prim *prim) {
+    return prim->kind == UNC_PRIM_INDEX ||
+           (prim->kind == UNC_PRIM_MAP &&
+            (prim->map.function == UNC_MAP_COPY || prim->map.function == UNC_MAP_FILL));
+}
+
+bool unc_plan_only_moves(const struct unc_plan *plan) {
+    for (int i = 0; i < plan->step_count; i++) {
+        if (!moves(&plan->steps[i].prim)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool unc_plan_indexes_by(const struct unc_plan *plan, const struct unc_operand *operand) {
+    for (const struct unc_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        int slot = step->prim.kind == UNC_PRIM_INDEX ? step->slot[UNC_INDEX_INDICES] : UNC_NO_SLOT;
+        if (slot >= 0 && &plan->slots[slot].view == operand->view) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_special_constant(const struct unc_map *map) {
+    if (map->function == UNC_MAP_FILL) {
+        uint64_t exponent = map->out_type == UNC_F32   ? 0x7f800000
+                            : map->out_type == UNC_F16 ? 0x7c00
+                                                       : 0x7f80;
+        return unc_dtype_is_float(map->out_type) && (map->constant[0].bits & exponent) == exponent;
+    }
+    bool special = false;
+    for (int i = 0; i < UNC_MAP_CONSTANTS && !map->whole; i++) {
+        special |= !isfinite(map->constant[i].real);
+    }
+    return special;
+}
+
+bool unc_plan_computes(const struct unc_plan *plan) {
+    bool computes = false;
+    for (int i = 0; i < plan->step_count; i++) {
+        const struct unc_prim *prim = &plan->steps[i].prim;
+        bool is_map = prim->kind == UNC_PRIM_MAP;
+        if (is_map && has_special_constant(&prim->map)) {
+            return false;
+        }
+        computes |= !moves(prim) || (is_map && prim->map.function == UNC_MAP_COPY &&
+                                     prim->map.in_type != prim->map.out_type);
+    }
+    return computes;
+}
+
+/* A step that is about to run. */
+struct picking {
+    struct unc_work *work;
+    const struct unc_step *step;
+    void *const *data;
+    bool writes;
+    struct unc_view slice;
+};
+
+/* Null unless the step's operand lies in a slot that is indexed. */
+static const struct unc_operand *indexed(const struct picking *picking, int operand) {
+    const struct unc_work *work = picking->work;
+    int slot = picking->step->slot[operand];
+    for (int i = 0; slot >= 0 && work->plan->slots[slot].indexed && i < work->operand_count; i++) {
+        if (work->operands[i].view == &work->plan->slots[slot].view) {
+            return &work->operands[i];
+        }
+    }
+    return NULL;
+}
+
+static void pick_bytes(void *argument, int operand, const char *from, int64_t bytes) {
+    const struct picking *picking = argument;
+    const struct unc_operand *whole = indexed(picking, operand);
+    if (!whole) {
+        return;
+    }
+    const char *start =
+        whole->data + picking->step->offset[operand] + (from - (char *)picking->data[operand]);
+    UNC_HOLD_CHECK_LOCK;
+    unc_touches_add(picking->work->deed,
+                    &(struct unc_touched){.from = start,
+                                          .to = start + bytes,
+                                          .writes = picking->writes,
+                                          .name = whole->name,
+                                          .order = picking->step->slot[operand],
+                                          .dtype = whole->view->dtype});
+}
+
+static bool pick_run(void *picking, const char *from, const char *to) {
+    pick_bytes(picking, UNC_INDEX_TABLE, from, to - from);
+    return true;
+}
+
+static void pick_slice(void *argument, int64_t offset) {
+    struct picking *picking = argument;
+    const struct unc_operand slice = {.data = (char *)picking->data[UNC_INDEX_TABLE] + offset,
+                                      .view = &picking->slice};
+    unc_each_run(&slice, pick_run, picking);
+}
+
+void unc_check_step(struct unc_work *work, const struct unc_step *step, void *const *data) {
+    if (!work->deed->veiled) {
+        return;
+    }
+    const struct unc_prim *prim = &step->prim;
+    struct picking picking = {.work = work, .step = step, .data = data};
+    if (prim->kind == UNC_PRIM_ATTENTION) {
+        unc_pages_walk(&prim->attention, data, pick_bytes, &picking);
+    } else if (prim->kind == UNC_PRIM_INDEX && indexed(&picking, UNC_INDEX_TABLE)) {
+        picking.writes = prim->index.function == UNC_INDEX_SCATTER;
+        picking.slice = unc_index_slice(&prim->index);
+        unc_index_walk(&prim->index, data[UNC_INDEX_INDICES], pick_slice, &picking);
+    }
+}

@@ -1,0 +1,105 @@
+/* The host's own access to closed memory. It is reported, the memory is opened until the next call
+ * returns, and the program goes on. Any other fault goes to the handler that was there before. */
+#include <errno.h>
+#include <signal.h>
+
+#include "check/checker.h"
+#include "check/rules.h"
+#include "check/state.h"
+
+static const struct unc_rule host_access = {
+    "host-access", UNC_ERROR,
+    "Copy the bytes with aclrtMemcpy: on an NPU the host cannot reach memory from aclrtMalloc."};
+
+static const struct unc_rule use_after_free = {
+    "use-after-free", UNC_ERROR,
+    "Free the memory after its last use, and make again the tensors and graphs that point to it."};
+
+static struct sigaction before;
+
+void unc_report_stale(const struct unc_region *region, const char *user, const char *name,
+                      const struct unc_place *place) {
+    unc_report(
+        &(struct unc_finding){
+            .rule = &use_after_free,
+            .at = {{"used", place}, {"freed", region->freed_at}, {"allocated", region->made_at}}},
+        "%s uses %zu bytes of %s memory that were freed%s%s%s", user, region->size,
+        region->pinned ? "pinned" : "device", name ? " (as its " : "", name ? name : "",
+        name ? ")" : "");
+}
+
+bool unc_check_stale(const void *address, const char *user, const char *name) {
+    const struct unc_work *work = unc_work_current();
+    UNC_HOLD_CHECK_LOCK;
+    const struct unc_region *region = unc_region_find(address);
+    if (region && region->freed) {
+        bool in_kernel = work && work->kind == UNC_WORK_KERNEL;
+        unc_report_stale(region, user, name, in_kernel ? work->deed->place : unc_place_here());
+    }
+    return region && region->freed;
+}
+
+/* Gives false if it is no fault of ours, and sets `opened` if trying again will now work. */
+static bool judge(const char *address, bool *opened) {
+    const struct unc_work *work = unc_work_current();
+    bool in_kernel = work && work->kind == UNC_WORK_KERNEL;
+    const struct unc_place *place = unc_place_of_fault();
+    UNC_HOLD_CHECK_LOCK;
+    struct unc_region *region = unc_region_find(address);
+    if (!region) {
+        return false;
+    }
+    if (region->pinned && unc_loans_trap(address, place)) {
+        *opened = true;
+    } else if (region->freed) {
+        *opened = unc_region_open(region, address, address + 1);
+        unc_report_stale(region, in_kernel ? work->name : "the host", NULL, place);
+    } else if (!region->pinned) {
+        *opened = unc_region_open(region, address, address + 1);
+        if (!in_kernel) {
+            unc_report(
+                &(struct unc_finding){.rule = &host_access,
+                                      .at = {{"touched", place}, {"allocated", region->made_at}}},
+                "the host touches byte %td of a %zu-byte allocation of device memory",
+                address - region->base, region->size);
+        }
+    }
+    return true;
+}
+
+static void handle(int signal, siginfo_t *info, void *context) {
+    /* Another thread may have opened the memory meanwhile, so a fault gets one more try. */
+    static _Thread_local const void *tried;
+    int saved = errno;
+    bool opened = false;
+    bool ours = info->si_code == SEGV_ACCERR && judge(info->si_addr, &opened);
+    bool again = ours && (opened || tried != info->si_addr);
+    tried = opened ? NULL : info->si_addr;
+    errno = saved;
+    if (again) {
+        return;
+    }
+    if (before.sa_handler == SIG_DFL || before.sa_handler == SIG_IGN) {
+        sigaction(signal, &before, NULL);
+        raise(signal);
+    } else if (before.sa_flags & SA_SIGINFO) {
+        before.sa_sigaction(signal, info, context);
+    } else {
+        before.sa_handler(signal);
+    }
+}
+
+/* On the program's own stack for signals, if it has one, so that its handler of an overflow works.
+ */
+void unc_trap_start(void) {
+    struct sigaction now;
+    sigaction(SIGSEGV, NULL, &now);
+    static bool started;
+    /* A handler that came after ours may pass faults back to it. */
+    if (!started || now.sa_handler == SIG_DFL) {
+        started = true;
+        const struct sigaction ours = {.sa_sigaction = handle,
+                                       .sa_flags = SA_SIGINFO | (now.sa_flags & SA_ONSTACK)};
+        sigaction(SIGSEGV, &ours, &before);
+    }
+}

@@ -1,0 +1,198 @@
+/* Warnings about values: the first task that makes a NaN, the first that makes an infinity, and an
+ * input that a real chip would round to an infinity. Outputs are scanned after each task; inputs
+ * only if that finds something, or beforehand if the task overwrites them. */
+#include "check/rules.h"
+#include "check/written.h"
+#include "pool/pool.h"
+
+/* The worst that a tensor holds. */
+enum extreme { ORDINARY, PAST_F16, INFINITE, NOT_A_NUMBER };
+
+enum { CHUNK = 256 * 1024 };
+
+static const struct unc_rule creates_nan = {
+    "creates-nan", UNC_WARNING,
+    "Look at this task's inputs: the usual causes are 0/0, the logarithm or root of a negative "
+    "number, and a difference of infinities."};
+
+static const struct unc_rule creates_infinity = {
+    "creates-infinity", UNC_WARNING,
+    "Use a wider type for the result, or scale the inputs. ACL_FLOAT16 ends at 65504."};
+
+static const struct unc_rule f16_overflow = {
+    "f16-overflow", UNC_WARNING,
+    "Pass 0 as cubeMathType, which keeps the input's type, or scale the input."};
+
+/* Each rule speaks once. These pair with nothing. */
+static atomic_bool told_nan, told_infinity, told_overflow;
+
+/* The order of floats without their signs is that of their bits. */
+static enum extreme extreme_in(unc_dtype dtype, const char *data, int64_t bytes) {
+    if (dtype == UNC_F32) {
+        typedef int32_t __attribute__((may_alias)) word;
+        int32_t most = 0;
+        for (int64_t i = 0; i < bytes / 4; i++) {
+            int32_t size = ((const word *)data)[i] & INT32_MAX;
+            most = size > most ? size : most;
+        }
+        return (most >= 0x477ff000) + (most >= 0x7f800000) + (most > 0x7f800000);
+    }
+    typedef int16_t __attribute__((may_alias)) half;
+    int16_t most = 0;
+    for (int64_t i = 0; i < bytes / 2; i++) {
+        int16_t size = (int16_t)(((const half *)data)[i] & INT16_MAX);
+        most = (int16_t)(size > most ? size : most);
+    }
+    int infinity = dtype == UNC_F16 ? 0x7c00 : 0x7f80;
+    return (most >= (dtype == UNC_F16 ? infinity : 0x4780)) + (most >= infinity) +
+           (most > infinity);
+}
+
+struct scan {
+    unc_dtype dtype;
+    ptrdiff_t shift;
+    const char *from, *to;
+    atomic_uint found; /* a bit for each extreme; the end of the loop orders it */
+};
+
+static void scan_chunk(void *argument, int64_t chunk) {
+    struct scan *scan = argument;
+    const char *from = scan->from + chunk * CHUNK;
+    int64_t bytes = scan->to - from < CHUNK ? scan->to - from : CHUNK;
+    enum extreme extreme = extreme_in(scan->dtype, from + scan->shift, bytes);
+    if (extreme != ORDINARY) {
+        atomic_fetch_or_explicit(&scan->found, 1U << extreme, memory_order_relaxed);
+    }
+}
+
+static bool scan_run(void *argument, const char *from, const char *to) {
+    struct scan *scan = argument;
+    scan->from = from;
+    scan->to = to;
+    if (to - from > CHUNK) {
+        unc_pool_for((to - from + CHUNK - 1) / CHUNK, scan_chunk, scan);
+    } else {
+        scan_chunk(scan, 0);
+    }
+    return true;
+}
+
+static enum extreme extreme_of(const struct unc_operand *operand) {
+    if (!operand->view || !unc_dtype_is_float(operand->view->dtype)) {
+        return ORDINARY;
+    }
+    struct scan scan = {.dtype = operand->view->dtype,
+                        .shift = unc_reach(operand->data) - operand->data};
+    unc_each_run(operand, scan_run, &scan);
+    return (enum extreme)(31 - __builtin_clz(scan.found | 1));
+}
+
+static bool is_input(const struct unc_operand *operand) {
+    return (operand->use & (UNC_USE_READ | UNC_USE_INDEXED)) == UNC_USE_READ;
+}
+
+static bool is_output(const struct unc_operand *operand) {
+    return (operand->use & (UNC_USE_WRITE | UNC_USE_INDEXED)) == UNC_USE_WRITE;
+}
+
+static bool is_overwritten(const struct unc_work *work, const struct unc_operand *input) {
+    for (int i = 0; i < work->operand_count; i++) {
+        const struct unc_operand *output = &work->operands[i];
+        if (is_output(output) && output->data == input->data) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_watched(const struct unc_work *work) {
+    return !(told_nan && told_infinity) && !work->deed->raced &&
+           (work->plan ? unc_plan_computes(work->plan) : work->kind == UNC_WORK_KERNEL);
+}
+
+static void check_rounding(const struct unc_work *work, const struct unc_operand *input) {
+    for (int i = 0; i < work->plan->slot_count; i++) {
+        const struct unc_slot *slot = &work->plan->slots[i];
+        if (&slot->view == input->view && slot->rounded_to_f16 && !told_overflow &&
+            extreme_of(input) == PAST_F16 && !atomic_exchange(&told_overflow, true)) {
+            unc_report(
+                &(struct unc_finding){.rule = &f16_overflow, .at = {{"queued", work->deed->place}}},
+                "%s has a value past 65504 in its %s, which a real chip would round to "
+                "ACL_FLOAT16 under this cubeMathType, giving an infinity",
+                unc_deed_text(work->deed).text, input->name);
+        }
+    }
+}
+
+static int worse(int a, int b) {
+    return a > b ? a : b;
+}
+
+void unc_values_begin(const struct unc_work *work) {
+    for (int i = 0; work->plan && i < work->operand_count; i++) {
+        const struct unc_operand *input = &work->operands[i];
+        if (!is_input(input)) {
+            continue;
+        }
+        check_rounding(work, input);
+        if (is_overwritten(work, input) && is_watched(work)) {
+            work->deed->extreme_in_place = worse(work->deed->extreme_in_place, extreme_of(input));
+        }
+    }
+}
+
+static enum extreme extreme_touched(const struct unc_touched *touched) {
+    return unc_dtype_is_float(touched->dtype) &&
+                   (uintptr_t)touched->from % unc_dtype_size(touched->dtype) == 0
+               ? extreme_in(touched->dtype, unc_reach(touched->from), touched->to - touched->from)
+               : ORDINARY;
+}
+
+static int extreme_of_inputs(const struct unc_work *work, const struct unc_touches *touches) {
+    int found = work->deed->extreme_in_place;
+    for (int i = 0; i < work->operand_count; i++) {
+        const struct unc_operand *input = &work->operands[i];
+        if (is_input(input) && !is_overwritten(work, input)) {
+            found = worse(found, extreme_of(input));
+        }
+    }
+    for (size_t i = 0; touches && i < touches->count; i++) {
+        found = touches->each[i].writes ? found : worse(found, extreme_touched(&touches->each[i]));
+    }
+    return found;
+}
+
+void unc_values_end(const struct unc_work *work, const struct unc_touches *touches) {
+    if (!is_watched(work)) {
+        return;
+    }
+    int made = ORDINARY;
+    const char *name = NULL;
+    const struct unc_place *line = NULL;
+    for (int i = 0; i < work->operand_count; i++) {
+        int found = is_output(&work->operands[i]) ? extreme_of(&work->operands[i]) : ORDINARY;
+        name = found > made ? work->operands[i].name : name;
+        made = worse(made, found);
+    }
+    for (size_t i = 0; touches && i < touches->count; i++) {
+        const struct unc_touched *touched = &touches->each[i];
+        /* What a kernel calls garbage is poison, and no value. */
+        bool values = touched->writes &&
+                      unc_all_marked(unc_region_at(touched->from), touched->from, touched->to);
+        int found = values ? extreme_touched(touched) : ORDINARY;
+        name = found > made ? touched->name : name;
+        line = found > made ? touched->line : line;
+        made = worse(made, found);
+    }
+    bool nan = made == NOT_A_NUMBER;
+    atomic_bool *told = nan ? &told_nan : &told_infinity;
+    if (made < INFINITE || *told || extreme_of_inputs(work, touches) >= made ||
+        atomic_exchange(told, true)) {
+        return;
+    }
+    unc_report(&(struct unc_finding){.rule = nan ? &creates_nan : &creates_infinity,
+                                     .at = {{"stored", line}, {"queued", work->deed->place}}},
+               "%s is the first task to write %s (%s %s) though its inputs hold none",
+               unc_deed_text(work->deed).text, nan ? "a NaN" : "an infinity",
+               line ? "with" : "to its", name);
+}

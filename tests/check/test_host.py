@@ -1,0 +1,106 @@
+"""Each host rule reports its faulty program at the right lines, and passes the corrected twin."""
+
+import signal
+
+import pytest
+
+WARNINGS = {
+    "chip-type",
+    "creates-infinity",
+    "creates-nan",
+    "f16-overflow",
+    "use-after-reset",
+    "view-past-storage",
+}
+
+# The case, its rule, the marks of the places in order, and a part of the sentence.
+CASES = [
+    ("two_streams", "stream-race", "second first y", "aclnnRelu on stream 3 reads bytes 0 to 15"),
+    ("record_too_early", "stream-race", "second first x", "aclrtMemsetAsync on stream 3 writes"),
+    ("default_stream", "stream-race", "second first y", "aclnnRelu on the default stream"),
+    ("interleaved", "stream-race", "second first y", "some of bytes 4 to 11"),
+    ("round_trip", "stream-race", "second first pinned", "aclrtMemcpyAsync on stream 2"),
+    ("blocking_copy", "host-race", "second first y", "aclrtMemcpy reads"),
+    ("early_read", "host-race", "second first pinned", "the host touches byte 0"),
+    ("changed_upload", "host-race", "second first pinned", "the host changes byte 0"),
+    ("changed_part_of_page", "host-race", "first pinned", "has changed bytes 10 to 11"),
+    ("callback", "host-race", "second first z", "aclnnRelu on stream 3"),
+    ("cleared_workspace", "host-race", "second first spare", "(its workspace)"),
+    ("replay", "host-race", "second first y", "aclnnRelu on stream 2"),
+    ("freed_workspace", "free-while-queued", "second first spare", "(its workspace)"),
+    ("polled_event", "free-while-queued", "second first spare", "aclrtFree frees"),
+    ("virtual_memory", "free-while-queued", "second first reserved", "aclrtUnmapMem frees"),
+    ("forked", "free-while-queued", "second child made", "aclrtMemsetAsync on the default stream"),
+    ("shared_workspace", "workspace-shared", "second first spare", "(its workspace)"),
+    ("null_workspace", "workspace-missing", "refused", "null, but 1024 bytes"),
+    ("host_workspace", "workspace-missing", "refused", "not device memory"),
+    ("short_size", "workspace-short", "refused spare", "is 1023, but 1024 bytes"),
+    ("short_allocation", "workspace-short", "refused z", "has 16 bytes"),
+    ("overlapping_workspace", "workspace-overlap", "second spare", "its out (bytes 512 to 527)"),
+    ("workspace_on_live_tensor", "never-written", "second first spare_two", "as its workspace"),
+    ("unwritten_input", "never-written", "second y", "3 elements (12 bytes) were never"),
+    ("unwritten_after_moves", "never-written", "second z", "9 bytes were never written"),
+    ("like_poison", "never-written", "second z", "the first is byte 8"),
+    ("stale_pointer", "use-after-free", "used freed made", "(as its src)"),
+    ("stale_pinned", "use-after-free", "used freed made", "the host uses 16 bytes of pinned"),
+    ("stale_graph", "use-after-free", "used freed made", "aclnnRelu uses"),
+    ("host_reads_device", "host-access", "second x", "byte 4 of a 16-byte"),
+    ("host_copies_into_large", "host-access", "second made", "byte 65536"),
+    ("leaked_memory", "leak", "made", "3 device allocations (300 bytes) were left at aclFinalize"),
+    ("makes_nan", "creates-nan", "second", "aclnnLog on stream 2"),
+    ("given_infinity", "creates-nan", "second", "aclnnLog on stream 2"),
+    ("makes_infinity", "creates-infinity", "second", "aclnnSwiGlu"),
+    ("missing_type", "chip-type", "second", "self as ACL_BF16, which Ascend310P3 lacks"),
+    ("after_reset", "use-after-reset", "second first", "aclrtDestroyStream"),
+    ("past_storage", "view-past-storage", "second", "3 elements into a storage of 2"),
+]
+
+
+@pytest.fixture(scope="module")
+def program(build):
+    return build("host_cases.c")
+
+
+@pytest.mark.parametrize(("case", "rule", "marks", "words"), CASES, ids=[c[0] for c in CASES])
+def test_a_fault_is_reported_and_its_twin_is_clean(program, check, case, rule, marks, words):
+    env = {"UNCANNY_SOC": "Ascend310P3"} if rule == "chip-type" else {}
+    run = check(program, case, env=env)
+    assert run.rules == [rule], run.stderr
+    assert run.marks(rule) == marks.split()
+    assert words in run.only(rule)["message"]
+    assert run.status == (rule not in WARNINGS), run.stderr
+    twin = check(program, case, "fixed", env=env)
+    assert (twin.status, twin.rules) == (0, []), twin.stderr
+
+
+def test_leaks_are_grouped_by_where_they_were_made(program, check):
+    run = check(program, "leaked_objects")
+    assert sorted((each["rule"], each["message"]) for each in run.findings) == [
+        ("leak", "1000 aclOpExecutors were left at exit"),
+        ("leak", "1000 aclTensors were left at exit"),
+    ]
+    assert run.status == 1
+    assert check(program, "leaked_objects", "fixed").rules == []
+
+
+def test_work_that_nobody_waits_for_is_checked_at_exit(program, check):
+    run = check(program, "no_finalize")
+    assert run.marks("never-written") == ["second", "y"]
+    assert {each["severity"] for each in run.findings if each["rule"] == "leak"} == {"warning"}
+
+
+def test_a_real_crash_is_still_one(program, check):
+    run = check(program, "crash")
+    assert (run.status, run.rules) == (128 + signal.SIGSEGV, ["host-race"])
+
+
+def test_checking_takes_the_cpu_and_says_so(program, check):
+    run = check(program, "blocking_copy", env={"UNCANNY_BACKEND": "cuda"})
+    assert run.rules == ["host-race"]
+    assert run.stderr.count("uses the CPU") == 1
+
+
+def test_the_variable_alone_turns_it_on(program, sdk):
+    result = sdk.run(program, "two_streams", env={"UNCANNY_CHECK": 1})
+    assert "[stream-race]" in result.stderr
+    assert sdk.run(program, "two_streams", env={"UNCANNY_CHECK": 0}).stderr == ""
