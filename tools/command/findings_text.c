@@ -96,7 +96,8 @@ static void print_missing_lines(const struct report *report) {
             if (seen && !*seen) {
                 *seen = finding;
                 fprintf(stderr,
-                        "uncanny: for source lines, build %s with -g, and do not strip it.\n",
+                        "uncanny: for source lines, build %s with -g, and do not strip it. "
+                        "If only some are missing, the optimiser has merged calls: add -Og.\n",
                         printable(from_here(frame->module)));
             }
         }
