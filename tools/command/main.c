@@ -73,9 +73,9 @@ static const struct command {
     void (*show)(void); /* for those that take no arguments */
     int (*run)(char **words);
 } commands[] = {
-    {"info", .show = show_info}, {"env", .show = show_env},           {"new", .run = run_new},
-    {"cc", .run = run_cc},       {"check", .run = run_check},         {"--help", .show = show_help},
-    {"-h", .show = show_help},   {"--version", .show = show_version},
+    {"info", .show = show_info},   {"env", .show = show_env},   {"new", .run = run_new},
+    {"cc", .run = run_cc},         {"check", .run = run_check}, {"profile", .run = run_profile},
+    {"--help", .show = show_help}, {"-h", .show = show_help},   {"--version", .show = show_version},
 };
 
 static int dispatch(const struct command *command, char **words) {
