@@ -145,10 +145,7 @@ void bad_parameters_are_refused(void **) {
     swish.scale = NAN;
     assert_refused(tryCreate(gelu), atb::ERROR_INVALID_PARAM, "geluMode is 2");
     assert_refused(tryCreate(swish), atb::ERROR_INVALID_PARAM, "scale");
-    ElewiseParam add;
-    assert_refused(tryCreate(add), atb::ERROR_INVALID_PARAM, "elewiseType is 0");
-    add.elewiseType = ElewiseParam::ELEWISE_ADD;
-    assert_refused(tryCreate(add), atb::ERROR_INVALID_PARAM, "ELEWISE_ADD", "not implemented");
+    assert_refused(tryCreate(ElewiseParam()), atb::ERROR_INVALID_PARAM, "elewiseType is 0");
     assert_refused(tryCreate(castTo(ACL_BOOL)), atb::ERROR_INVALID_PARAM, "outTensorType");
     assert_refused(tryCreate(TransdataParam()), atb::ERROR_INVALID_PARAM, "transdataType is 0");
     TransdataParam crop = transdata(TransdataParam::FRACTAL_NZ_TO_ND);

@@ -12,7 +12,8 @@ struct event {
 
 static unc_status read_param(struct unc_atb_param *param, const void *given) {
     const struct uncannyAtbEvent *user = given;
-    UNC_TRY(unc_atb_check_mode("operatorType", user->operatorType, "", "UNDEFINED RECORD WAIT", 7));
+    UNC_TRY(unc_atb_check_mode("operatorType", user->operatorType, "", "UNDEFINED RECORD WAIT",
+                               UNC_ATB_FIRST(3)));
     if (user->operatorType != NOTHING && !unc_handle_peek(UNC_KIND_EVENT, user->event)) {
         unc_handle_refuse(UNC_KIND_EVENT, user->event, "event");
         return UNC_INVALID;

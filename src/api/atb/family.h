@@ -21,6 +21,7 @@ struct unc_atb_param {
     const char *name;      /* the family's, unless it has one of its own */
     const char *type_name; /* such as "ACTIVATION_GELU", or null */
     int inputs, outputs;   /* 1 each, unless `read` says otherwise */
+    bool gives_truths;     /* an output that is inferred as i8 may be bool */
 
     /* A bit for each input that: */
     unsigned on_host;   /* is a list of 32-bit lengths, read from its hostData by Setup */
@@ -83,6 +84,9 @@ void unc_atb_param_drop(struct unc_atb_param *param); /* null is allowed */
  * between, and start with `prefix`; `built` has a bit for each that is implemented. */
 unc_status unc_atb_check_mode(const char *field, int value, const char *prefix, const char *names,
                               unsigned built);
+
+/* The `built` of an enum whose first `count` values are. */
+#define UNC_ATB_FIRST(count) ((1U << (count)) - 1)
 
 /* Refuses a field that is set, and would choose `what`. */
 unc_status unc_atb_refuse_if(bool set, const char *field, const char *what);

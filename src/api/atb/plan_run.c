@@ -127,13 +127,14 @@ static unc_status make_plan(const struct unc_atb_param *param, struct state *sta
     return unc_plan_end(state->plan);
 }
 
-static unc_status check_output(const struct unc_atb_family *family, const struct unc_slot *slot,
+static unc_status check_output(const struct unc_atb_param *param, const struct unc_slot *slot,
                                const struct uncannyAtbDesc *given,
                                const struct uncannyAtbDesc *inferred, bool loose) {
+    const struct unc_atb_family *family = param->family;
     struct unc_view view;
     UNC_TRY(unc_atb_view(&view, slot->name, given));
     UNC_TRY(unc_check_format(slot->name, given->format, inferred->format));
-    if (given->dtype != inferred->dtype) {
+    if (given->dtype != inferred->dtype && !(param->gives_truths && given->dtype == UNC_BOOL)) {
         return unc_fail(UNC_DTYPE, "%s has type %s; expected %s", slot->name,
                         unc_dtype_name(given->dtype), unc_dtype_name(inferred->dtype));
     }
@@ -169,7 +170,7 @@ static unc_status setup(struct unc_atb_call *call, struct unc_atb_run *run,
         if (given->dimNum == 0) {
             *given = state->outputs[i];
         } else if (!unc_atb_same_desc(given, &state->outputs[i])) {
-            UNC_TRY(check_output(param->family, &state->plan->slots[param->inputs + i], given,
+            UNC_TRY(check_output(param, &state->plan->slots[param->inputs + i], given,
                                  &state->outputs[i], loose));
         }
     }

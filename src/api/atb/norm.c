@@ -1,0 +1,206 @@
+/* ATB's RmsNorm and LayerNorm. Each may first add a residual, which is then its second input, and
+ * a PRENORM gives that sum as its second output. */
+#include <math.h>
+
+#include "api/atb/quantise.h"
+#include "ops/copy.h"
+#include "ops/elementwise.h"
+#include "ops/layer_norm.h"
+#include "ops/row.h"
+
+enum { NORM = 1, PRENORM, POSTNORM };
+enum { INT8 = 2 };
+
+struct norm {
+    struct unc_atb_param base;
+    int32_t layer;
+    float epsilon;
+    bool rstd, gemma, quantises, dynamic; /* of RmsNorm */
+    int32_t first_axis;                   /* of LayerNorm */
+};
+
+static unc_status read_common(struct norm *norm, int32_t layer, float epsilon,
+                              const char *const *names) {
+    if (layer < NORM || layer > POSTNORM) {
+        return unc_fail(UNC_INVALID, "layerType is %d; %s, %s and %s are allowed", layer, names[0],
+                        names[1], names[2]);
+    }
+    if (!isfinite(epsilon) || epsilon < 0) {
+        return unc_fail(UNC_INVALID, "epsilon is %g; it must be finite, and not negative", epsilon);
+    }
+    norm->base.type_name = names[layer - NORM];
+    norm->base.inputs = layer == NORM ? 2 : 3;
+    norm->base.outputs = layer == PRENORM ? 2 : 1;
+    norm->layer = layer;
+    norm->epsilon = epsilon;
+    return UNC_OK;
+}
+
+static unc_status check_quantisation(int32_t type, int32_t dynamic, bool is_built) {
+    UNC_TRY(unc_atb_check_mode("quantType", type, "QUANT_",
+                               "UNDEFINED INT4 INT8 INT16 FLOAT8 FLOAT16",
+                               is_built ? 1 | 1 << INT8 : 1));
+    return unc_atb_check_mode("dynamicQuantType", dynamic, "DYNAMIC_QUANT_",
+                              "UNDEFINED SYMMETRIC ASYMMETRIC", UNC_ATB_FIRST(is_built ? 2 : 1));
+}
+
+static const struct unc_ref *gamma_of(const struct norm *norm,
+                                      const struct unc_atb_tensors *tensors) {
+    return &tensors->in[norm->layer == NORM ? 1 : 2];
+}
+
+static struct unc_ref without_leading_ones(const struct unc_ref *ref, int least_rank) {
+    struct unc_ref result = *ref;
+    while (result.rank > least_rank && result.shape[0] == 1) {
+        result = unc_select(&result, 0, 0);
+    }
+    return result;
+}
+
+/* Gives what is normalised. A PRENORM's is its second output, rounded as a separate ADD's would be.
+ */
+static unc_status add_residual(struct unc_ref *sum, const struct norm *norm, struct unc_plan *plan,
+                               const struct unc_atb_tensors *tensors) {
+    const struct unc_ref *in = tensors->in;
+    *sum = in[0];
+    UNC_TRY(unc_require_float(&in[0]));
+    unc_allow_same(plan, &tensors->out[0], &in[0]);
+    if (norm->layer == NORM) {
+        return UNC_OK;
+    }
+    UNC_TRY(unc_require_same_type(&in[1], &in[0]));
+    UNC_TRY(unc_require_shape(&in[1], in[0].rank, in[0].shape));
+    for (int i = 0; i < norm->base.outputs; i++) {
+        unc_allow_same(plan, &tensors->out[i], &in[0]);
+        unc_allow_same(plan, &tensors->out[i], &in[1]);
+    }
+    *sum = norm->layer == PRENORM ? tensors->out[1]
+                                  : unc_temporary(plan, UNC_F32, in[0].rank, in[0].shape);
+    sum->name = in[0].name;
+    return unc_op_add(plan, sum, &in[0], &in[1], unc_integer(1));
+}
+
+static unc_status read_rms_norm(struct unc_atb_param *param, const void *given) {
+    static const char *const names[] = {"RMS_NORM_NORM", "RMS_NORM_PRENORM", "RMS_NORM_POSTNORM"};
+    const struct uncannyAtbRmsNorm *user = given;
+    struct norm *norm = (struct norm *)param;
+    UNC_TRY(read_common(norm, user->layerType, user->epsilon, names));
+    UNC_TRY(check_quantisation(user->quantType, user->dynamicQuantType, norm->layer == NORM));
+    UNC_TRY(unc_atb_refuse_if(user->hasBias, "hasBias", "a bias beside the residual"));
+    UNC_TRY(unc_atb_check_mode("precisionMode", user->precisionMode, "HIGH_",
+                               "PRECISION_MODE PERFORMANCE_MODE", UNC_ATB_FIRST(2)));
+    UNC_TRY(unc_atb_check_mode("modelType", user->modelType, "", "LLAMA_MODEL GEMMA_MODEL",
+                               UNC_ATB_FIRST(2)));
+    norm->rstd = user->rstd;
+    norm->gemma = user->modelType;
+    norm->quantises = user->quantType == INT8;
+    norm->dynamic = norm->quantises && user->dynamicQuantType;
+    if (norm->rstd + user->precisionMode + norm->gemma + norm->quantises > 1) {
+        return unc_fail(UNC_INVALID,
+                        "more than one of rstd, precisionMode, modelType and quantType "
+                        "is set; they exclude one another");
+    }
+    param->inputs += norm->dynamic ? 1 : norm->quantises ? 3 : 0;
+    param->outputs += norm->rstd || norm->dynamic;
+    return UNC_OK;
+}
+
+static unc_status infer_rms_norm(const struct unc_atb_param *param,
+                                 const struct unc_atb_tensors *tensors,
+                                 struct uncannyAtbDesc *outputs) {
+    const struct norm *norm = (const struct norm *)param;
+    if (norm->rstd) {
+        int rank = tensors->in->rank;
+        int axes = without_leading_ones(gamma_of(norm, tensors), 1).rank;
+        for (int axis = axes < rank ? rank - axes : 0; axis < rank; axis++) {
+            outputs[1].dims[axis] = 1;
+        }
+        outputs[1].dtype = UNC_F32;
+    } else if (norm->dynamic) {
+        unc_atb_describe_dynamic(outputs);
+    } else if (norm->quantises) {
+        outputs->dtype = UNC_I8;
+    }
+    return UNC_OK;
+}
+
+/* The inputs after gamma are beta, and unless it is dynamic, a scale and an offset. */
+static unc_status quantise(const struct norm *norm, struct unc_plan *plan,
+                           const struct unc_atb_tensors *tensors, const struct unc_ref *y) {
+    const struct unc_ref *in = tensors->in;
+    const struct unc_ref beta = without_leading_ones(&in[2], 1);
+    UNC_TRY(unc_require_float(&beta));
+    UNC_TRY(unc_op_add(plan, y, y, &beta, unc_integer(1)));
+    if (norm->dynamic) {
+        return unc_atb_plan_dynamic(plan, tensors->out, y);
+    }
+    UNC_TRY(unc_require_float(&in[3]));
+    UNC_TRY(unc_require_type(&in[4], UNC_I8));
+    return unc_op_quantise_sum(plan, tensors->out, y, &in[3], &in[4]);
+}
+
+static unc_status plan_rms_norm(const struct unc_atb_param *param, struct unc_plan *plan,
+                                const struct unc_atb_tensors *tensors) {
+    const struct norm *norm = (const struct norm *)param;
+    struct unc_ref x;
+    UNC_TRY(add_residual(&x, norm, plan, tensors));
+    const struct unc_ref y =
+        norm->quantises ? unc_temporary(plan, UNC_F32, x.rank, x.shape) : tensors->out[0];
+    UNC_TRY(unc_op_rms_norm(plan, &y, norm->rstd ? &tensors->out[1] : NULL, &x,
+                            gamma_of(norm, tensors), norm->epsilon, norm->gemma));
+    return norm->quantises ? quantise(norm, plan, tensors, &y) : UNC_OK;
+}
+
+const struct unc_atb_family unc_atb_rms_norm = {.name = "RmsNormOperation",
+                                                .size = sizeof(struct norm),
+                                                .read = read_rms_norm,
+                                                .infer = infer_rms_norm,
+                                                .plan = plan_rms_norm};
+
+static unc_status read_layer_norm(struct unc_atb_param *param, const void *given) {
+    static const char *const names[] = {"LAYER_NORM_NORM", "LAYER_NORM_PRENORM",
+                                        "LAYER_NORM_POSTNORM"};
+    const struct uncannyAtbLayerNorm *user = given;
+    struct norm *norm = (struct norm *)param;
+    UNC_TRY(read_common(norm, user->layerType, user->epsilon, names));
+    UNC_TRY(check_quantisation(user->quantType, user->dynamicQuantType, false));
+    UNC_TRY(unc_atb_refuse_if(user->zoomScaleValue != 1, "zoomScaleValue", "any value but 1"));
+    if (user->opMode > 1) {
+        return unc_fail(UNC_INVALID, "opMode is neither 0 nor 1");
+    }
+    norm->first_axis = norm->layer == NORM ? user->beginNormAxis : -1;
+    param->inputs++;
+    return UNC_OK;
+}
+
+static unc_status plan_layer_norm(const struct unc_atb_param *param, struct unc_plan *plan,
+                                  const struct unc_atb_tensors *tensors) {
+    const struct norm *norm = (const struct norm *)param;
+    struct unc_ref x;
+    int first;
+    UNC_TRY(add_residual(&x, norm, plan, tensors));
+    UNC_TRY(unc_find_axis(&first, &x, norm->first_axis, "beginNormAxis"));
+    int axes = x.rank - first;
+    struct unc_ref gamma = without_leading_ones(gamma_of(norm, tensors), axes);
+    struct unc_ref beta = without_leading_ones(gamma_of(norm, tensors) + 1, axes);
+    UNC_TRY(unc_require_float(&gamma));
+    UNC_TRY(unc_require_same_type(&beta, &gamma));
+    const struct unc_ref *y = tensors->out;
+    if (norm->layer == POSTNORM) {
+        gamma = unc_as_type(plan, &gamma, UNC_F32);
+        beta = unc_as_type(plan, &beta, UNC_F32);
+        y = &x;
+    }
+    const struct unc_norm_operands operands = {
+        .y = y, .x = &x, .weight = &gamma, .bias = &beta, .eps = norm->epsilon};
+    UNC_TRY(unc_op_layer_norm(plan, &operands, axes, &x.shape[first], false));
+    if (norm->layer == POSTNORM) {
+        unc_add_copy(plan, tensors->out, y);
+    }
+    return UNC_OK;
+}
+
+const struct unc_atb_family unc_atb_layer_norm = {.name = "LayerNormOperation",
+                                                  .size = sizeof(struct norm),
+                                                  .read = read_layer_norm,
+                                                  .plan = plan_layer_norm};
