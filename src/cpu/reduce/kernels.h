@@ -9,7 +9,8 @@
 #include "base/isa.h"
 
 struct unc_reduce_kernels {
-    /* From or to f16 or bf16. */
+    /* From floats that lie `stride` apart, and from dense f16 or bf16. */
+    void (*collect)(float *to, const float *from, int64_t stride, int count);
     void (*widen)(float *to, unc_dtype type, const void *from, int count);
     /* To any float type, rounding once. */
     void (*narrow)(unc_dtype type, void *to, const double *from, int count);
@@ -19,9 +20,11 @@ struct unc_reduce_kernels {
     /* The greatest of sign times x, for a sign of 1 or -1; NaN if any is. */
     float (*greatest)(const float *x, float sign, int count);
 
-    /* The same for `count` results at once, each of which takes one more element. */
+    /* The same for `count` results at once, each of which takes one more element. Unless `places`
+     * is null, it gets `place` wherever a result rises, or first becomes NaN. */
     void (*add_each)(double *sums, const float *x, const float *z, int count);
-    void (*raise_each)(float *greatest, const float *x, float sign, int count);
+    void (*raise_each)(float *greatest, const float *x, float sign, int count, int64_t *places,
+                       int64_t place);
 };
 
 UNC_ISA_DECLARE(struct unc_reduce_kernels, unc_reduce_kernels);

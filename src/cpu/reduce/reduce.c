@@ -47,7 +47,7 @@ const float *unc_reduce_load(const struct unc_reduce_job *job, float *buffer, co
         return (const float *)from;
     }
     if (type == UNC_F32) {
-        move(buffer, 4, from, step, count, 4);
+        job->kernels->collect(buffer, (const float *)from, step / 4, count);
     } else if (step == 2) {
         job->kernels->widen(buffer, type, from, count);
     } else {

@@ -11,6 +11,24 @@ static int part_of(int left) {
     return left < VEC_LANES ? left : VEC_LANES;
 }
 
+VEC_INLINE void collect_by(float *restrict to, const float *restrict from, int64_t stride,
+                           int count) {
+    for (int i = 0; i < count; i++) {
+        to[i] = from[i * stride];
+    }
+}
+
+/* The compiler vectorises the two constant strides, which are a convolution's and a pool's. */
+static void collect(float *to, const float *from, int64_t stride, int count) {
+    if (stride == 0) {
+        collect_by(to, from, 0, count);
+    } else if (stride == 2) {
+        collect_by(to, from, 2, count);
+    } else {
+        collect_by(to, from, stride, count);
+    }
+}
+
 static void widen(float *to, unc_dtype type, const void *from, int count) {
     const uint16_t *bits = from;
     int i = 0;
@@ -128,17 +146,33 @@ static float greatest(const float *x, float sign, int count) {
     return vec_all(vec_eq(all, all)) ? result : NAN;
 }
 
-static void raise_each(float *best, const float *x, float sign, int count) {
+VEC_INLINE void raise_part(float *best, const float *x, float sign, int part, int64_t *places,
+                           int64_t place) {
+    const bool whole = part == VEC_LANES;
+    const vf32 old = whole ? vec_load(UNC_F32, best) : vec_load_part(UNC_F32, best, part);
+    const vf32 next = (whole ? vec_load(UNC_F32, x) : vec_load_part(UNC_F32, x, part)) * sign;
+    if (whole) {
+        vec_store(UNC_F32, best, raised(old, next));
+    } else {
+        vec_store_part(UNC_F32, best, raised(old, next), part);
+    }
+    uint32_t rose = places ? vec_bits(vec_eq(old, old)) & ~vec_bits(vec_le(next, old)) : 0;
+    for (; rose; rose &= rose - 1) {
+        places[__builtin_ctz(rose)] = place;
+    }
+}
+
+static void raise_each(float *best, const float *x, float sign, int count, int64_t *places,
+                       int64_t place) {
     int i = 0;
     for (; i + VEC_LANES <= count; i += VEC_LANES) {
-        vec_store(UNC_F32, best + i,
-                  raised(vec_load(UNC_F32, best + i), vec_load(UNC_F32, x + i) * sign));
+        raise_part(best + i, x + i, sign, VEC_LANES, places ? places + i : NULL, place);
     }
-    for (; i < count; i++) {
-        best[i] = x[i] * sign > best[i] || isnan(x[i]) ? x[i] * sign : best[i];
+    if (i < count) {
+        raise_part(best + i, x + i, sign, count - i, places ? places + i : NULL, place);
     }
 }
 
 const struct unc_reduce_kernels UNC_ISA_NAME(unc_reduce_kernels) = {
-    widen, narrow, sum, greatest, add_each, raise_each,
+    collect, widen, narrow, sum, greatest, add_each, raise_each,
 };
