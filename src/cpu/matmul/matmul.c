@@ -3,13 +3,12 @@
 #include <stdatomic.h>
 
 #include "cpu/cpu.h"
-#include "cpu/matmul/scratch.h"
 #include "cpu/matmul/tile.h"
+#include "pool/memory.h"
 #include "pool/pool.h"
 
 enum {
     PASS_BYTES = 4 << 20,    /* of prepared rows */
-    SMALL_PASS = 16 << 10,   /* as many fit on the stack */
     STREAM_BYTES = 32 << 10, /* of w in a streamed tile: about 2 us */
     PREPARE_BYTES = 32 << 10,
     TILES_A_THREAD = 8,    /* so that the last to end keeps the others waiting little */
@@ -30,13 +29,7 @@ struct job {
     int64_t first_item, items, first_row, rows;
     char *prepared; /* null if x is read where it lies */
     int64_t pitch, lines_a_chunk;
-    atomic_bool unfit; /* relaxed: read after the loop */
-
-    struct seat {
-        atomic_bool taken; /* taking it acquires what the last user released */
-        struct unc_panel panel;
-    } * seats;
-    int seat_count;
+    atomic_bool unfit, starved; /* relaxed: read after the loop */
 };
 
 /* An operand's matrix in one item of the batch, from some row on. */
@@ -64,24 +57,18 @@ static void prepare_rows(void *argument, int64_t chunk) {
     }
 }
 
-/* There is one for each thread. A thread tries its last first, which its cache still holds. */
-static struct seat *take_seat(const struct job *job) {
-    static _Thread_local int last;
-    last %= job->seat_count;
-    while (atomic_exchange(&job->seats[last].taken, true)) {
-        last = (last + 1) % job->seat_count;
-    }
-    return &job->seats[last];
-}
-
 static void run_tile(void *argument, int64_t index) {
-    const struct job *job = argument;
+    struct job *job = argument;
     const struct unc_matmul *p = job->product;
     int64_t column = index % job->tiles_across * job->tile_columns;
     index /= job->tiles_across;
     int64_t row = index % job->tiles_down * job->tile_rows, item = index / job->tiles_down;
     int64_t whole_item = job->first_item + item, whole_row = job->first_row + row;
-    struct seat *seat = job->packs ? take_seat(job) : NULL;
+    struct unc_panel *panel = unc_thread_memory(UNC_FOR_CHUNK, sizeof *panel);
+    if (!panel) {
+        atomic_store_explicit(&job->starved, true, memory_order_relaxed);
+        return;
+    }
     job->kernel(&(struct unc_tile){
         .product = p,
         .data = job->data,
@@ -93,11 +80,8 @@ static void run_tile(void *argument, int64_t index) {
         .rows = unc_min(job->rows - row, job->tile_rows),
         .first = column,
         .columns = unc_min(p->columns - column, job->tile_columns),
-        .panel = seat ? &seat->panel : NULL,
+        .panel = panel,
         .vnni = job->vnni});
-    if (seat) {
-        seat->taken = false;
-    }
 }
 
 static void run_tiles(struct job *job) {
@@ -166,7 +150,8 @@ static bool has_vnni(void) {
 /* Goes on from the job's first item and row, until the end or a pass that is unfit for its form. */
 static unc_status run_passes(struct job *job) {
     const struct unc_matmul *p = job->product;
-    int64_t items = unc_space_count(&p->batch), pass_items = items, pass_rows = p->rows, bytes = 0;
+    int64_t items = unc_space_count(&p->batch), pass_items = items, pass_rows = p->rows;
+    job->prepared = NULL;
     if (p->depth > 0 && (job->form != UNC_ROW_FLOATS || p->x.type != UNC_F32 || p->x.across != 1)) {
         if (p->depth > INT64_C(1) << 48) {
             return unc_fail(UNC_NO_MEMORY, "no memory for a row of a matrix product");
@@ -176,26 +161,12 @@ static unc_status run_passes(struct job *job) {
         int64_t lines = unc_round_up(unc_divide_up(PASS_BYTES, job->pitch), LEAST_TILE_ROWS);
         pass_rows = unc_min(p->rows, lines);
         pass_items = unc_min(items, lines / pass_rows);
-        bytes = pass_items * pass_rows * job->pitch;
-    }
-
-    _Alignas(64) char small[SMALL_PASS];
-    char *scratch = NULL;
-    job->seat_count = job->packs ? unc_pool_threads() : 0;
-    size_t seat_bytes = job->seat_count * sizeof(struct seat);
-    if (job->packs || bytes > SMALL_PASS) {
-        scratch = unc_matmul_borrow(seat_bytes + (size_t)bytes);
-        if (!scratch) {
-            return unc_fail(UNC_NO_MEMORY,
-                            "no memory for the %zu bytes that a matrix product needs",
-                            seat_bytes + (size_t)bytes);
+        job->prepared =
+            unc_thread_memory(UNC_FOR_LOOP, (size_t)(pass_items * pass_rows * job->pitch));
+        if (!job->prepared) {
+            return UNC_NO_MEMORY;
         }
     }
-    job->seats = (struct seat *)scratch;
-    for (int i = 0; i < job->seat_count; i++) {
-        atomic_init(&job->seats[i].taken, false);
-    }
-    job->prepared = bytes == 0 ? NULL : scratch ? scratch + seat_bytes : small;
 
     while (job->first_item < items) {
         job->rows = unc_min(p->rows - job->first_row, pass_rows);
@@ -214,11 +185,8 @@ static unc_status run_passes(struct job *job) {
             job->first_item += job->items;
         }
     }
-    job->prepared = NULL;
-    if (scratch) {
-        unc_matmul_return(scratch);
-    }
-    return UNC_OK;
+    return job->starved ? unc_fail(UNC_NO_MEMORY, "the host has no memory for a block of weights")
+                        : UNC_OK;
 }
 
 static unc_status multiply(const struct unc_matmul *product, void *const *data) {

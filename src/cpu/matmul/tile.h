@@ -55,7 +55,8 @@ static inline int64_t unc_matrix_bytes(unc_dtype type, int64_t elements) {
                                                 : 2 * elements;
 }
 
-/* One thread's room for a packed tile. */
+/* One thread's room for a packed tile. Integers that are streamed keep their scales in `weights`.
+ */
 struct unc_panel {
     _Alignas(64) float weights[UNC_PANEL_DEPTH * UNC_PANEL_COLUMNS];
     float scales[UNC_PANEL_DEPTH / UNC_RUN][UNC_PANEL_COLUMNS];

@@ -87,41 +87,72 @@ VEC_INLINE vi16 dot_bytes(vi32 small, vi32 other) {
 #endif
 }
 
-/* For each lane of eight signed nibbles, the sum of (nibble + 8) times its word of x. `digits` are
- * those words' bytes: high for the even nibbles, high for the odd, low for the even, low for the
- * odd. */
-VEC_INLINE vi32 dot_nibbles(bool vnni, vi32 nibbles, const vi32 *digits) {
-    vi32 even = (nibbles & 0x0f0f0f0f) ^ 0x08080808;
-    vi32 odd = ((vi32)((vu32)nibbles >> 4) & 0x0f0f0f0f) ^ 0x08080808;
+/* Each byte's low four bits, as a signed number plus 8. */
+VEC_INLINE vi32 biased_low_nibbles(vi32 x) {
+#if defined(UNC_BUILD_AVX512)
+    /* In place: left to itself, GCC copies a constant for each of these. */
+    __asm__("vpternlogd $0x6a, %2, %1, %0"
+            : "+v"(x)
+            : "v"((vi32){0} + 0x0f0f0f0f), "v"((vi32){0} + 0x08080808));
+    return x;
+#else
+    return (x & 0x0f0f0f0f) ^ 0x08080808;
+#endif
+}
+
+/* For each lane of eight signed nibbles, the sum of (nibble + 8) times its word of x, and x[4].
+ * x[0] to x[3] are those words' bytes: high for the even nibbles, high for the odd, low for the
+ * even, low for the odd. Up to four vectors go through each stage together: Zen 4 cannot look far
+ * enough ahead to overlap whole chains. */
+VEC_INLINE void dot_nibbles(bool vnni, int count, vi32 *nibbles, const vi32 *x) {
+    vi32 halves[2][4];
+    VEC_UNROLL
+    for (int i = 0; i < count; i++) {
+        halves[1][i] = biased_low_nibbles((vi32)((vu32)nibbles[i] >> 4));
+        halves[0][i] = biased_low_nibbles(nibbles[i]);
+    }
 #if defined(UNC_BUILD_AVX512)
     if (vnni) {
-        vi32 sum = {0};
-        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(even), "v"(digits[0]));
-        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(odd), "v"(digits[1]));
-        sum = (vi32)((vu32)sum << 8);
-        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(even), "v"(digits[2]));
-        __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(odd), "v"(digits[3]));
-        return sum;
+        VEC_UNROLL
+        for (int stage = 0; stage < 4; stage++) {
+            VEC_UNROLL
+            for (int i = 0; i < count; i++) {
+                vi32 sum =
+                    stage == 0 ? (vi32){0} : (vi32)((vu32)nibbles[i] << (stage == 2 ? 8 : 0));
+                __asm__ volatile("vpdpbusd %2, %1, %0"
+                                 : "+v"(sum)
+                                 : "v"(halves[stage % 2][i]), "v"(x[stage]));
+                nibbles[i] = stage == 3 ? sum + x[4] : sum;
+            }
+        }
+        return;
     }
 #endif
     (void)vnni;
-    vi16 high = dot_bytes(even, digits[0]) + dot_bytes(odd, digits[1]);
-    vi16 low = dot_bytes(even, digits[2]) + dot_bytes(odd, digits[3]);
-    return dot_words((vi32)high, (vi32)((vi16){0} + 256)) +
-           dot_words((vi32)low, (vi32)((vi16){0} + 1));
+    VEC_UNROLL
+    for (int i = 0; i < count; i++) {
+        vi16 high = dot_bytes(halves[0][i], x[0]) + dot_bytes(halves[1][i], x[1]);
+        vi16 low = dot_bytes(halves[0][i], x[2]) + dot_bytes(halves[1][i], x[3]);
+        nibbles[i] = dot_words((vi32)high, (vi32)((vi16){0} + 256)) +
+                     (dot_words((vi32)low, (vi32)((vi16){0} + 1)) + x[4]);
+    }
 }
 
-/* VEC_LANES / 4 floats, each in four lanes. It may read four. */
-VEC_INLINE vf32 load_fourfold(const float *from) {
+/* A quarter of a vector of floats, from lane `first` on, with each in four lanes. */
+VEC_INLINE vf32 load_fourfold(const float *vector, int first) {
 #if defined(UNC_BUILD_AVX512)
-    return _mm512_permutevar_ps(_mm512_broadcast_f32x4(_mm_loadu_ps(from)),
-                                (__m512i)(vi32){0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3});
+    static const int32_t places[4][16] = {
+        {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3},
+        {4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6, 7, 7, 7, 7},
+        {8, 8, 8, 8, 9, 9, 9, 9, 10, 10, 10, 10, 11, 11, 11, 11},
+        {12, 12, 12, 12, 13, 13, 13, 13, 14, 14, 14, 14, 15, 15, 15, 15}};
+    return _mm512_permutexvar_ps((__m512i)load_ints(places[first / 4]), load_floats(vector));
 #elif defined(UNC_BUILD_AVX2)
-    return _mm256_blend_ps(vec_splat(from[0]), vec_splat(from[1]), 0xf0);
+    return _mm256_blend_ps(vec_splat(vector[first]), vec_splat(vector[first + 1]), 0xf0);
 #else
     vf32 x;
     for (int lane = 0; lane < VEC_LANES; lane++) {
-        x[lane] = from[lane / 4];
+        x[lane] = vector[first + lane / 4];
     }
     return x;
 #endif

@@ -66,9 +66,10 @@ static void split_digits(const int16_t *restrict words, int64_t count, int8_t *r
             to[2 * VEC_BYTES + i] = (int8_t)even;
             to[3 * VEC_BYTES + i] = (int8_t)odd;
         }
-        vi32 digits[4];
-        memcpy(digits, to, sizeof digits);
-        store_floats(to + sizeof digits, (vf32)-dot_nibbles(false, (vi32){0}, digits));
+        vi32 digits[UNC_DIGIT_VECTORS] = {0}, zeros = {0};
+        memcpy(digits, to, 4 * VEC_BYTES);
+        dot_nibbles(false, 1, &zeros, digits);
+        store_floats(to + 4 * VEC_BYTES, (vf32)-zeros);
         to += UNC_DIGIT_VECTORS * VEC_BYTES;
     }
 }
