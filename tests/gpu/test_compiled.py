@@ -51,3 +51,11 @@ def test_nothing_spills(ptx, chip, nvcc, run):
     for name, count in registers:
         # Three quarters of a multiprocessor's threads fit at 40 each, and half at 64.
         assert int(count) <= (40 if "map_packed" in name else 64), name
+
+
+@pytest.mark.parametrize("family", ["row", "attention"])
+def test_rows_stay_in_registers(family, nvcc, run, source_dir, tmp_path):
+    flags = ["-std=c++17", "-O3", "-fmad=false", "-arch=sm_90", "-Isrc", "-cubin", "-Xptxas=-v"]
+    source = f"src/cuda/kernels/{family}.cu"
+    report = run(nvcc, *flags, source, "-o", tmp_path / "kernel.cubin", cwd=source_dir).stderr
+    assert set(re.findall(r"(\d+) bytes stack frame", report)) == {"0"}

@@ -5,7 +5,7 @@
 #include "cpu/attention/isa/kernels.h"
 
 /* Keys whose products are summed side by side, and likewise vectors of a value. */
-enum { ABREAST = 4, CACHE_LINE = 64 };
+enum { ABREAST = 4 };
 
 /* Rows that see the same keys. */
 struct bundle {
@@ -57,11 +57,9 @@ VEC_INLINE void score_as(unc_dtype type, int count, struct bundle *bundle,
             bundle->parts[r][j / ABREAST] = vec_fold_lanes(vec_fold_lanes(sum[r][0], sum[r][1]),
                                                            vec_fold_lanes(sum[r][2], sum[r][3]));
         }
-        for (int64_t at = 0; at < value_bytes; at += CACHE_LINE) {
-            VEC_UNROLL
-            for (int k = 0; k < ABREAST; k++) {
-                vec_prefetch(keys->value[j + k], at);
-            }
+        VEC_UNROLL
+        for (int k = 0; k < ABREAST; k++) {
+            prefetch_bytes(keys->value[j + k], 0, value_bytes);
         }
     }
 }
@@ -139,9 +137,8 @@ VEC_INLINE void blend_as(unc_dtype type, int count, struct bundle *bundle,
     for (; at + ABREAST * VEC_LANES <= bundle->value_size; at += ABREAST * VEC_LANES) {
         vf32 sum[BUNDLE_ROWS][ABREAST] = {0};
         for (int j = 0; j < keys->count; j++) {
-            for (int64_t line = 0; line < ABREAST * VEC_LANES * size; line += CACHE_LINE) {
-                vec_prefetch(keys->key[j], bundle->block_bytes + at * size + line);
-            }
+            prefetch_bytes(keys->key[j], bundle->block_bytes + at * size,
+                           ABREAST * VEC_LANES * size);
             VEC_UNROLL
             for (int k = 0; k < ABREAST; k++) {
                 vf32 value = vec_load(type, keys->value[j] + (at + k * VEC_LANES) * size);
@@ -207,9 +204,7 @@ static void meet(const struct unc_rows *rows, const struct sight *sight, int fir
     struct keys keys;
     UNC_ISA_NAME(unc_attention_list)(rows, sight->start, sight->of_row[first], &keys);
     for (int j = 0; sight->start == rows->keys.begin && j < keys.count; j++) {
-        for (int64_t at = 0; at < bundle->key_size * vec_size_of(type); at += CACHE_LINE) {
-            vec_prefetch(keys.key[j], at);
-        }
+        prefetch_bytes(keys.key[j], 0, bundle->key_size * vec_size_of(type));
     }
     multiply(SCORE, type, count, bundle, &keys);
     if (bundle->key_size % VEC_LANES) {

@@ -50,6 +50,13 @@ void UNC_ISA_NAME(unc_attention_tile)(const struct unc_rows *rows, float *scratc
 void UNC_ISA_NAME(unc_attention_gather)(const struct unc_rows *rows,
                                         struct unc_tally *const *tallies);
 
+VEC_INLINE void prefetch_bytes(const char *from, int64_t ahead, int64_t bytes) {
+    enum { CACHE_LINE = 64 };
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE) {
+        vec_prefetch(from, ahead + at);
+    }
+}
+
 /* A row that has seen no key has a sum of 0, and values of 0. */
 VEC_INLINE vf32 average_of(vf32 values, float sum) {
     return values / (sum == 0 ? 1 : sum);

@@ -63,12 +63,13 @@ VEC_INLINE struct marks marks_in(unc_dtype type, const char *block) {
 static struct marks marks_of(const struct unc_rows *rows, int operand, const char *row,
                              int64_t start) {
     /* llama.cpp's mask is read where it lies. The rows of a tile are too many streams for the
-     * processor to follow, so it is told of the next block. */
+     * processor to follow, so it is told of the next blocks. */
     const struct unc_attention *attention = rows->attention;
     if (type_of(attention, operand) == UNC_F16 && attention->step[operand].column == 2 &&
         start + UNC_BLOCK_KEYS <= attention->keys) {
-        vec_prefetch(row + 2 * start, 2 * UNC_BLOCK_KEYS);
-        vec_prefetch(row + 2 * start, 3 * UNC_BLOCK_KEYS);
+        enum { BLOCK_BYTES = 2 * UNC_BLOCK_KEYS, AHEAD = 4 * BLOCK_BYTES };
+        bool first = start <= rows->keys.begin;
+        prefetch_bytes(row + 2 * start, first ? BLOCK_BYTES : AHEAD, first ? AHEAD : BLOCK_BYTES);
         return marks_in(UNC_F16, row + 2 * start);
     }
     _Alignas(VEC_BYTES) float block[UNC_BLOCK_KEYS];

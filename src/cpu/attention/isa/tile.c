@@ -22,6 +22,7 @@ struct tile {
     line *query, *values; /* a line for each element */
     line top, sum, fade;
     line weight[UNC_BLOCK_KEYS]; /* scores at first */
+    char *outs[UNC_TILE_ROWS];
     struct sight sight;
     struct keys keys;
 };
@@ -79,9 +80,12 @@ static void widen(unc_dtype type, const char *const *from, int count, int64_t at
     }
 }
 
+/* Meanwhile it fetches the values, and the keys that will probably come next. */
 static __attribute__((noinline)) void score(struct tile *tile) {
     const struct unc_attention *attention = tile->rows->attention;
     _Alignas(VEC_BYTES) float wide[STEP * KEY_SLICE];
+    int64_t size = vec_size_of(attention->type);
+    int64_t block_bytes = UNC_BLOCK_KEYS * attention->step[UNC_ATTENTION_KEY].row;
     line ones;
     for (int v = 0; v < LINE; v++) {
         ones.vector[v] = vec_splat(1);
@@ -90,6 +94,10 @@ static __attribute__((noinline)) void score(struct tile *tile) {
         int64_t length = unc_min(attention->key_size - at, KEY_SLICE);
         for (int j = 0; j < tile->keys.count; j += STEP) {
             widen(attention->type, tile->keys.key + j, STEP, at, length, wide, KEY_SLICE);
+            for (int k = j; k < j + STEP && at == 0; k++) {
+                prefetch_bytes(tile->keys.value[k], 0, attention->value_size * size);
+                prefetch_bytes(tile->keys.key[k], block_bytes, attention->key_size * size);
+            }
             product(tile->weight + j, at ? &ones : NULL, wide, KEY_SLICE, 1, tile->query + at,
                     length, tile->vectors);
         }
@@ -228,6 +236,11 @@ static void begin(struct tile *tile) {
     const struct unc_attention *attention = tile->rows->attention;
     char *queries[UNC_TILE_ROWS];
     find_rows(tile->rows, UNC_ATTENTION_QUERY, queries);
+    find_rows(tile->rows, UNC_ATTENTION_OUT, tile->outs);
+    for (int r = 0; r < UNC_TILE_ROWS; r++) {
+        prefetch_bytes(queries[r], 0, attention->key_size * vec_size_of(attention->type));
+        prefetch_bytes(tile->outs[r], 0, attention->value_size * vec_size_of(attention->type));
+    }
     for (int64_t at = 0; at < attention->key_size; at += VEC_LANES) {
         vf32 wide[UNC_TILE_ROWS];
         for (int r = 0; r < UNC_TILE_ROWS; r++) {
@@ -248,22 +261,21 @@ static void begin(struct tile *tile) {
 static void end(const struct tile *tile) {
     const struct unc_rows *rows = tile->rows;
     const struct unc_attention *attention = rows->attention;
-    char *outs[UNC_TILE_ROWS];
-    find_rows(rows, UNC_ATTENTION_OUT, outs);
     for (int64_t at = 0; at < attention->value_size; at += VEC_LANES) {
         vf32 wide[UNC_TILE_ROWS];
         for (int r = 0; r < rows->count; r += VEC_LANES) {
             transpose((float *)&wide[r], VEC_LANES, (float *)&tile->values[at] + r, UNC_TILE_ROWS);
         }
         for (int r = 0; r < rows->count; r++) {
-            vec_write(attention->type, outs[r], at, attention->value_size - at,
+            vec_write(attention->type, tile->outs[r], at, attention->value_size - at,
                       average_of(wide[r], tile->sum.row[r]));
         }
     }
     if (rows->data[UNC_ATTENTION_LSE]) {
-        find_rows(rows, UNC_ATTENTION_LSE, outs);
+        char *lses[UNC_TILE_ROWS];
+        find_rows(rows, UNC_ATTENTION_LSE, lses);
         for (int r = 0; r < rows->count; r++) {
-            *(float *)outs[r] = lse_of(tile->top.row[r], tile->sum.row[r]);
+            *(float *)lses[r] = lse_of(tile->top.row[r], tile->sum.row[r]);
         }
     }
 }
