@@ -106,11 +106,13 @@ void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic
 /* The outer axes along which no tensor moves: all their rows are one, in and out. */
 static unsigned still_axes(const struct unc_norm_operands *given, int outer) {
     const struct unc_ref *by_row[] = {given->x, given->y, given->mean, given->rstd};
-    unsigned still = (1U << outer) - 1;
-    for (size_t i = 0; i < sizeof by_row / sizeof by_row[0]; i++) {
-        for (int axis = 0; unc_is_present(by_row[i]) && axis < outer; axis++) {
-            still &= ~((unsigned)(by_row[i]->stride[axis] != 0) << axis);
+    unsigned still = 0;
+    for (int axis = 0; axis < outer; axis++) {
+        bool moves = false;
+        for (size_t i = 0; i < sizeof by_row / sizeof by_row[0]; i++) {
+            moves |= unc_is_present(by_row[i]) && by_row[i]->stride[axis] != 0;
         }
+        still |= (unsigned)!moves << axis;
     }
     return still;
 }
