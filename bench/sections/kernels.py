@@ -20,6 +20,15 @@ TEMPLATE_CASES = [Case(name, t, 4096, 4096) for name in ("ReLU", "Sigmoid") for 
 TINY = Case("ReLU", "f32", 1, 1024)
 # A template's program reports its best of this many launches, so the library gets as many.
 TEMPLATE_LAUNCHES = 5
+# A template, and its program's arguments. The checker's cost is highest where tiles are small.
+CHECKED_RUNS = [
+    ("relu", "f32 4096 4096"),
+    ("relu", "f32 1024"),
+    ("sigmoid", "f16 4096 4096"),
+    ("reduce", "f32 4096 4096"),
+    ("reduce", "f32 65536 17"),
+    ("matmul", "f16 256 256 256"),
+]
 # A round here starts a program or a compiler, and takes about a second.
 MOST_ROUNDS = 3
 
@@ -34,11 +43,12 @@ class Workshop:
         self._environment.pop("LD_LIBRARY_PATH", None)
         self.run("cmake", "--install", session.build, "--prefix", folder / "sdk")
 
-    def run(self, *command: str | Path) -> str:
+    def run(self, *command: str | Path, check: bool = False) -> str:
+        environment = dict(self._environment, UNCANNY_CHECK=str(int(check)))
         result = subprocess.run(
-            command, cwd=self.folder, env=self._environment, capture_output=True, text=True
+            command, cwd=self.folder, env=environment, capture_output=True, text=True
         )
-        if result.returncode:
+        if result.returncode or (check and result.stderr):
             words = " ".join(map(str, command))
             raise BenchError(f"`{words}` failed:\n{result.stdout}{result.stderr}")
         return result.stdout
@@ -53,24 +63,40 @@ class Workshop:
             self.uncanny("cc", "-O2", *sorted(project.glob("src/*.cpp")), "-o", project / "program")
         return project / "program"
 
+    def seconds(self, template: str, *arguments: str, check: bool = False) -> float:
+        """A template's best launch. Its program checks every output, and fails if one is wrong."""
+        printed = self.run(self.template(template), *arguments, check=check)
+        match = re.search(r"([\d.]+) us$", printed, re.MULTILINE)
+        if not match:
+            raise BenchError(f"the template printed no time: {printed}")
+        return float(match[1]) / 1e6
+
 
 def _templates(session: Session, workshop: Workshop) -> Iterator[Figure]:
     for case in select(TEMPLATE_CASES, session.patterns):
         progress(f"template: {case}")
-        program = workshop.template(case.operator.lower())
         session.uncanny.ask("load", case, session.turn_seconds)
         ratios = []
         for _ in range(min(session.rounds, MOST_ROUNDS)):
-            # The program checks every output, and fails if one is wrong.
-            printed = workshop.run(program, case.dtype, str(case.elements))
-            match = re.search(r"([\d.]+) us$", printed, re.MULTILINE)
-            if not match:
-                raise BenchError(f"the template printed no time: {printed}")
+            kernel = workshop.seconds(case.operator.lower(), case.dtype, str(case.elements))
             operator = min(session.uncanny.ask("time", case, 0) for _ in range(TEMPLATE_LAUNCHES))
-            ratios.append(float(match[1]) / 1e6 / operator)
+            ratios.append(kernel / operator)
         session.uncanny.ask("unload")
         label = f"{case}: time of the Ascend C template over the operator's"
         yield Figure(label, statistics.median(ratios), "x", at_most=3)
+
+
+def _checking(session: Session, workshop: Workshop) -> Iterator[Figure]:
+    """The section's other figures are those of the same programs with the checker off."""
+    for template, arguments in CHECKED_RUNS:
+        progress(f"checked template: {template} {arguments}")
+        ratios = [
+            workshop.seconds(template, *arguments.split(), check=True)
+            / workshop.seconds(template, *arguments.split())
+            for _ in range(min(session.rounds, MOST_ROUNDS))
+        ]
+        label = f"Template `{template} {arguments}`: time when checked over time when not"
+        yield Figure(label, statistics.median(ratios), "x", at_most=20)
 
 
 def _launch(session: Session) -> Iterator[Figure]:
@@ -102,5 +128,6 @@ def kernels(session: Session) -> Section:
         workshop = Workshop(session, Path(folder))
         figures = [*_templates(session, workshop), *_launch(session)]
         if not session.patterns:
+            figures.extend(_checking(session, workshop))
             figures.append(_compile_time(session, workshop))
     return Section(figures=figures)

@@ -22,6 +22,24 @@ enum {
     UNC_KNOWN_EXTENTS = 16
 };
 
+/* The values of TPosition. */
+enum unc_position {
+    UNC_GM,
+    UNC_A1,
+    UNC_A2,
+    UNC_B1,
+    UNC_B2,
+    UNC_C1,
+    UNC_C2,
+    UNC_CO1,
+    UNC_CO2,
+    UNC_VECIN,
+    UNC_VECOUT,
+    UNC_VECCALC,
+    UNC_SPM,
+    UNC_TSCM
+};
+
 struct uncannyQueue {
     struct unc_core *core;
     uint8_t first, buffers; /* its records, which wrap round with the type */
@@ -82,8 +100,10 @@ struct unc_core {
     struct unc_core *next;
     struct unc_block block;
     struct unc_wait wait;
-    bool unfenced; /* streaming stores have yet to be made visible */
-    bool hangs;    /* the fault that is stopping it would hang the chip */
+    bool unfenced;                /* streaming stores have yet to be made visible */
+    bool hangs;                   /* the fault that is stopping it would hang the chip */
+    enum unc_kernel_rule broken;  /* by that fault */
+    struct unc_watch *idle_watch; /* made by the first checked launch, and kept */
     uint64_t extent_count;
     struct unc_extent extents[UNC_KNOWN_EXTENTS]; /* allocations that this launch has looked up */
     struct unc_forecast forecast;                 /* from the copies in since the last one out */
@@ -106,6 +126,10 @@ typedef atomic_int unc_core_flags[UNC_CORE_FLAG_MODES][UNC_CORE_FLAG_IDS];
 
 struct unc_run {
     const struct unc_kernel *kernel;
+    struct unc_audit *audit;                  /* null unless the launch is checked */
+    bool measured;                            /* whether the observer wants `moved` and `peaks` */
+    _Atomic uint64_t moved;                   /* bytes, by the blocks that have ended */
+    _Atomic uint32_t peaks[UNC_MEMORY_COUNT]; /* the most that one core has taken */
     int task_type;
     int cubes, vectors;  /* cores of each kind that run one block */
     int units;           /* blocks times both */
@@ -156,19 +180,27 @@ __attribute__((noreturn)) void unc_core_stop(struct unc_core *core, unc_status s
                                              const struct uncannyCall *call, const char *sentence);
 void unc_core_declare(struct unc_core *core, const struct uncannyCall *call, int task_type);
 
-/* fault.c: as unc_fault, for what would hang the chip. */
-__attribute__((noreturn, cold, format(printf, 2, 3))) void
-unc_fault_hang(const struct uncannyCall *call, const char *format, ...);
+/* "kernel relu, block 2", for messages. */
+struct unc_text unc_block_text(const struct unc_run *run, int unit);
+
+/* As unc_fault_as, for what would hang the chip. */
+#define unc_fault_hang(rule, ...) (unc_blame(rule, true), uncannyKernelFault(__VA_ARGS__))
+
+/* usage.c: what a measured launch tells the observer, as a pipe grows and when all has ended. */
+void unc_usage_grew(struct unc_run *run, enum unc_memory memory, uint32_t used);
+void unc_usage_tell(const struct unc_run *run);
 
 /* global.c: notes a read, and lets other blocks run if this one seems to be polling. */
 void unc_note_read(struct unc_core *core, const struct uncannyCall *call, const void *address);
 
-/* An atomic write may reach into the padding, as kernels add zeros there for a ragged tail. */
-enum unc_access { UNC_READ, UNC_WRITE, UNC_COMBINE };
+/* global.c: the allocation at an address, or null. It lasts until the next look-up. */
+const struct unc_extent *unc_global_extent(struct unc_core *core, const struct uncannyCall *call,
+                                           const char *address);
 
-/* global.c: the check of unc_global_span. */
+/* global.c: the check of unc_global_span. An atomic write may reach into the padding, as kernels
+ * add zeros there for a ragged tail. */
 char *unc_global_check(struct unc_core *core, const struct uncannyCall *call, const char *name,
-                       struct uncannyGlobal place, uint64_t bytes, enum unc_access access);
+                       struct uncannyGlobal place, uint64_t bytes, enum unc_verb access);
 
 /* copy.c: makes the core's streaming stores visible before what it does next. */
 void unc_core_fence(struct unc_core *core);
@@ -176,5 +208,6 @@ void unc_core_fence(struct unc_core *core);
 /* local.c: names for messages. */
 const char *unc_memory_name(enum unc_memory memory);
 const char *unc_position_name(int position);
+const char *unc_pipe_name(int pipe);
 
 #endif

@@ -11,10 +11,6 @@ enum { MAX_BURSTS = 4095, MAX_PADDING = 32 };
 /* A shorter burst holds too few whole cache lines to gain from streaming stores. */
 enum { STREAM_BURST = 256 };
 
-static uint64_t whole_blocks(uint64_t bytes) {
-    return (bytes + UNC_DATA_BLOCK - 1) & -(uint64_t)UNC_DATA_BLOCK;
-}
-
 /* Bytes from the start of the first burst to the end of the last. */
 static uint64_t span(const struct uncannyCopy *copy, uint64_t burst, uint64_t gap) {
     return (copy->bursts - 1) * (burst + gap) + burst;
@@ -23,18 +19,20 @@ static uint64_t span(const struct uncannyCopy *copy, uint64_t burst, uint64_t ga
 /* Kernels pass a length of 0 for a tail that does not exist. */
 static bool has_work(const struct uncannyCall *call, const struct uncannyCopy *copy) {
     if (copy->bursts > MAX_BURSTS) {
-        unc_fault(call, "blockCount is %" PRIu32 "; the most is %d", copy->bursts, MAX_BURSTS);
+        unc_fault_as(UNC_RULE_COPY_LIMIT, call, "blockCount is %" PRIu32 "; the most is %d",
+                     copy->bursts, MAX_BURSTS);
     }
     return copy->bursts != 0 && copy->bytes != 0;
 }
 
 static char *check_global(struct unc_core *core, const struct uncannyCall *call, const char *name,
                           struct uncannyGlobal place, uint64_t bytes, uint32_t element,
-                          enum unc_access access) {
+                          enum unc_verb access) {
     char *data = unc_global_check(core, call, name, place, bytes, access);
     if ((uintptr_t)place.data & ((element & -element) - 1)) {
-        unc_fault(call, "%s is at %p, but its elements need an alignment of %" PRIu32 " bytes",
-                  name, (void *)place.data, element & -element);
+        unc_fault_as(UNC_RULE_ALIGNMENT, call,
+                     "%s is at %p, but its elements need an alignment of %" PRIu32 " bytes", name,
+                     (void *)place.data, element & -element);
     }
     return data;
 }
@@ -99,17 +97,20 @@ void uncannyCopyIn(const struct uncannyCall *call, struct uncannyLocal target,
         return;
     }
     if (copy->left > MAX_PADDING || copy->right > MAX_PADDING) {
-        unc_fault(call,
-                  "the padding is %" PRIu32 " bytes on the left and %" PRIu32
-                  " on the right; the most is %d",
-                  copy->left, copy->right, MAX_PADDING);
+        unc_fault_as(UNC_RULE_COPY_LIMIT, call,
+                     "the padding is %" PRIu32 " bytes on the left and %" PRIu32
+                     " on the right; the most is %d",
+                     copy->left, copy->right, MAX_PADDING);
     }
-    uint64_t padded = whole_blocks(copy->left + copy->bytes + copy->right);
+    uint64_t padded = unc_whole_blocks(copy->left + copy->bytes + copy->right);
     char *to =
         unc_local_span(call, "dst", target, span(copy, padded, copy->target_gap), UNC_DATA_BLOCK);
     source.data = check_global(core, call, "src", source, span(copy, copy->bytes, copy->source_gap),
-                               copy->element, UNC_READ);
+                               copy->element, UNC_READS);
     unc_note_read(core, call, source.data);
+    if (core->unit.watch) {
+        unc_check_copy_in(core->unit.watch, call, target, source, copy);
+    }
     bool streams = copy->bursts == 1 && copy->bytes >= STREAM_BURST && outruns_cache(core);
     core->block.moved += copy->bursts * copy->bytes;
     for (uint32_t burst = 0; burst < copy->bursts; burst++) {
@@ -141,12 +142,17 @@ void uncannyCopyOut(const struct uncannyCall *call, struct uncannyGlobal target,
         return;
     }
     enum unc_atomic atomic = core->block.atomic;
-    uint64_t padded = whole_blocks(copy->bytes);
+    uint64_t padded = unc_whole_blocks(copy->bytes);
     const char *from =
         unc_local_span(call, "src", source, span(copy, padded, copy->source_gap), UNC_DATA_BLOCK);
     uint32_t element = atomic ? (uint32_t)unc_dtype_size(core->block.atomic_type) : copy->element;
     target.data = check_global(core, call, "dst", target, span(copy, copy->bytes, copy->target_gap),
-                               element, atomic ? UNC_COMBINE : UNC_WRITE);
+                               element, atomic ? UNC_COMBINES : UNC_WRITES);
+    /* The checker must see what an atomic copy combines with, and poisons the garbage of another.
+     */
+    if (core->unit.watch && atomic) {
+        unc_check_copy_out(core->unit.watch, call, target, source, copy);
+    }
     core->block.moved += copy->bursts * copy->bytes;
     bool streams = !atomic && copy->bytes >= STREAM_BURST && outruns_cache(core);
     if (streams) {
@@ -167,6 +173,9 @@ void uncannyCopyOut(const struct uncannyCall *call, struct uncannyGlobal target,
         }
         core->forecast.inputs = 0;
     }
+    if (core->unit.watch && !atomic) {
+        unc_check_copy_out(core->unit.watch, call, target, source, copy);
+    }
 }
 
 void uncannyCopyWithin(const struct uncannyCall *call, struct uncannyLocal target,
@@ -178,6 +187,10 @@ void uncannyCopyWithin(const struct uncannyCall *call, struct uncannyLocal targe
                               UNC_DATA_BLOCK);
     const char *from = unc_local_span(call, "src", source,
                                       span(copy, copy->bytes, copy->source_gap), UNC_DATA_BLOCK);
+    struct unc_watch *watch = unc_unit(call)->watch;
+    if (watch) {
+        unc_check_copy_within(watch, call, target, source, copy);
+    }
     for (uint32_t burst = 0; burst < copy->bursts; burst++) {
         memmove(to + burst * (copy->bytes + copy->target_gap),
                 from + burst * (copy->bytes + copy->source_gap), copy->bytes);

@@ -46,6 +46,7 @@ static struct unc_core *make(const struct unc_chip *chip, void (*body)(void *cor
 void unc_core_discard(struct unc_core *core) {
     unc_fibre_free(&core->fibre);
     munmap(core->memory[0], memory_before(core->unit.chip, UNC_MEMORY_COUNT));
+    unc_watch_free(core->idle_watch);
     free(core->scratch);
     free(core);
 }

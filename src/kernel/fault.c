@@ -23,12 +23,10 @@ void uncannyKernelFault(const struct uncannyCall *call, const char *format, ...)
     unc_core_stop(core, core->hangs ? UNC_KERNEL_HANG : UNC_KERNEL_FAULT, call, sentence);
 }
 
-void unc_fault_hang(const struct uncannyCall *call, const char *format, ...) {
-    char sentence[SENTENCE_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
-    unc_core(call)->hangs = true;
-    uncannyKernelFault(call, "%s", sentence);
+void unc_blame(enum unc_kernel_rule rule, bool hangs) {
+    struct unc_core *core = (struct unc_core *)unc_running_unit;
+    if (core) {
+        core->broken = rule;
+        core->hangs = hangs;
+    }
 }

@@ -8,6 +8,7 @@
 #include "base/chip.h"
 #include "base/dtype.h"
 #include "base/host.h"
+#include "kernel/check/check.h"
 #include "kernel/vector_state.h"
 #include "uncanny/ascendc/core.h"
 
@@ -16,6 +17,14 @@ enum { UNC_DATA_BLOCK = 32 };
 
 /* Stops the kernel. The message gains the kernel, the block, and the call's name and line. */
 #define unc_fault uncannyKernelFault
+
+/* The same, for a rule that has a name in the checker. */
+#define unc_fault_as(rule, ...) (unc_blame(rule, false), uncannyKernelFault(__VA_ARGS__))
+__attribute__((cold)) void unc_blame(enum unc_kernel_rule rule, bool hangs);
+
+static inline uint64_t unc_whole_blocks(uint64_t bytes) {
+    return (bytes + UNC_DATA_BLOCK - 1) & -(uint64_t)UNC_DATA_BLOCK;
+}
 
 enum unc_memory { UNC_UB, UNC_L1, UNC_L0A, UNC_L0B, UNC_L0C, UNC_MEMORY_COUNT };
 
@@ -35,6 +44,7 @@ struct unc_unit {
     enum unc_isa isa;
     const struct unc_chip *chip;
     struct unc_vector_state vector;
+    struct unc_watch *watch; /* null unless the launch is checked */
 };
 
 /* Not initial-exec: that needs static room for all our thread-local data, and so fails dlopen. */

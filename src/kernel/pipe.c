@@ -6,35 +6,42 @@
 
 #include "kernel/block.h"
 
-/* The values of TPosition. */
-enum { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, SPM, TSCM };
-
 static enum unc_memory memory_at(const struct uncannyCall *call, int position) {
     switch (position) {
-    case VECIN:
-    case VECOUT:
-    case VECCALC:
-    case CO2:
+    case UNC_VECIN:
+    case UNC_VECOUT:
+    case UNC_VECCALC:
+    case UNC_CO2:
         return UNC_UB;
-    case A1:
-    case B1:
-    case C1:
-    case TSCM:
+    case UNC_A1:
+    case UNC_B1:
+    case UNC_C1:
+    case UNC_TSCM:
         return UNC_L1;
-    case A2:
+    case UNC_A2:
         return UNC_L0A;
-    case B2:
+    case UNC_B2:
         return UNC_L0B;
-    case CO1:
+    case UNC_CO1:
         return UNC_L0C;
     default:
         unc_fault(call, "there are no buffers at position %s", unc_position_name(position));
     }
 }
 
+static inline void tell(const struct unc_core *core, const struct uncannyCall *call,
+                        const struct uncannyBuffer *buffer, enum unc_queue_step step) {
+    if (core->unit.watch) {
+        unc_check_buffer(core->unit.watch, call, buffer, step);
+    }
+}
+
 void uncannyPipeStart(const struct uncannyCall *call, bool retire) {
     struct unc_core *core = unc_core(call);
     core->block.pipe = (struct unc_pipe){0};
+    if (core->unit.watch) {
+        unc_check_drain(core->unit.watch);
+    }
     if (retire) {
         for (; core->block.records > 0; core->block.records--) {
             core->buffers[(uint8_t)(core->next_record - core->block.records)].state =
@@ -50,20 +57,21 @@ static uint8_t make_buffers(struct unc_core *core, const struct uncannyCall *cal
     struct unc_pipe *pipe = &core->block.pipe;
     enum unc_memory memory = memory_at(call, position);
     if (count < 1) {
-        unc_fault(call, "a queue needs at least 1 buffer, not %" PRId64, count);
+        unc_fault_as(UNC_RULE_QUEUE, call, "a queue needs at least 1 buffer, not %" PRId64, count);
     }
     if (count > UNC_PIPE_BUFFERS - pipe->buffers) {
-        unc_fault(call, "a pipe may have %d buffers; it has %d, and %" PRId64 " more are asked for",
-                  UNC_PIPE_BUFFERS, pipe->buffers, count);
+        unc_fault_as(UNC_RULE_BUFFER_SIZE, call,
+                     "a pipe may have %d buffers; it has %d, and %" PRId64 " more are asked for",
+                     UNC_PIPE_BUFFERS, pipe->buffers, count);
     }
     uint32_t capacity = unc_memory_bytes(core->unit.chip, memory);
-    uint64_t rounded = ((uint64_t)bytes + UNC_DATA_BLOCK - 1) & -(uint64_t)UNC_DATA_BLOCK;
+    uint64_t rounded = unc_whole_blocks((uint64_t)bytes);
     if ((uint64_t)bytes > capacity || rounded * (uint64_t)count > capacity - pipe->used[memory]) {
-        unc_fault(call,
-                  "%" PRId64 " x %" PRId64 " bytes do not fit in %s, which has %" PRIu32
-                  " bytes on %s, of which %" PRIu32 " are taken",
-                  count, bytes, unc_memory_name(memory), capacity, core->unit.chip->name,
-                  pipe->used[memory]);
+        unc_fault_as(UNC_RULE_BUFFER_SIZE, call,
+                     "%" PRId64 " x %" PRId64 " bytes do not fit in %s, which has %" PRIu32
+                     " bytes on %s, of which %" PRIu32 " are taken",
+                     count, bytes, unc_memory_name(memory), capacity, core->unit.chip->name,
+                     pipe->used[memory]);
     }
     uint8_t first = core->next_record;
     for (int made = 0; made < count; made++) {
@@ -76,6 +84,10 @@ static uint8_t make_buffers(struct unc_core *core, const struct uncannyCall *cal
             .queue = queue,
         };
         pipe->used[memory] += (uint32_t)rounded;
+        tell(core, call, &core->buffers[(uint8_t)(first + made)], UNC_BUFFER_MADE);
+    }
+    if (core->run->measured) {
+        unc_usage_grew(core->run, memory, pipe->used[memory]);
     }
     pipe->buffers += (int)count;
     core->block.records += core->block.records < UNC_RECORDS ? (int)count : 0;
@@ -110,11 +122,12 @@ static struct uncannyBuffer *buffer_of(const struct uncannyQueue *queue, int ind
 
 static void check_queue(const struct uncannyCall *call, const struct uncannyQueue *queue) {
     if (!queue) {
-        unc_fault(call, "the queue has no buffers; InitBuffer comes first");
+        unc_fault_as(UNC_RULE_QUEUE, call, "the queue has no buffers; InitBuffer comes first");
     }
     const struct uncannyBuffer *first = buffer_of(queue, 0);
     if (first->state == UNC_BUFFER_GONE || first->queue != queue) {
-        unc_fault(call, "the pipe's Reset or Destroy has released the queue's buffers");
+        unc_fault_as(UNC_RULE_QUEUE, call,
+                     "the pipe's Reset or Destroy has released the queue's buffers");
     }
 }
 
@@ -128,15 +141,15 @@ static void check_member(const struct uncannyCall *call, const struct uncannyQue
                                          "has been freed already", "has been released"};
     check_queue(call, queue);
     if (!buffer || buffer->queue != queue) {
-        unc_fault(call, "the tensor did not come from this %s queue, but from %s",
-                  position_of(queue),
-                  !buffer         ? "nowhere"
-                  : buffer->queue ? "another"
-                                  : "a TBuf");
+        unc_fault_as(UNC_RULE_QUEUE, call,
+                     "the tensor did not come from this %s queue, but from %s", position_of(queue),
+                     !buffer         ? "nowhere"
+                     : buffer->queue ? "another"
+                                     : "a TBuf");
     }
     if (buffer->state != state) {
-        unc_fault(call, "the tensor of this %s queue %s", position_of(queue),
-                  states[buffer->state]);
+        unc_fault_as(UNC_RULE_QUEUE, call, "the tensor of this %s queue %s", position_of(queue),
+                     states[buffer->state]);
     }
 }
 
@@ -149,14 +162,16 @@ struct uncannyLocal uncannyQueueAlloc(const struct uncannyCall *call, struct unc
             const struct unc_chip *chip = queue->core->unit.chip;
             int most = chip->family == UNC_FAMILY_910 ? 4 : 8;
             if (++queue->core->block.pipe.held[buffer->position] > most) {
-                unc_fault_hang(call, "%s allows %d tensors at once from all %s queues together",
+                unc_fault_hang(UNC_RULE_QUEUE_LIMIT, call,
+                               "%s allows %d tensors at once from all %s queues together",
                                chip->name, most, position_of(queue));
             }
             buffer->state = UNC_BUFFER_HELD;
+            tell(queue->core, call, buffer, UNC_ALLOCATED);
             return start_of(buffer);
         }
     }
-    unc_fault_hang(call,
+    unc_fault_hang(UNC_RULE_QUEUE, call,
                    "this %s queue has no free buffer: InitBuffer gave it %d, and all "
                    "await FreeTensor",
                    position_of(queue), queue->buffers);
@@ -166,17 +181,20 @@ void uncannyQueuePut(const struct uncannyCall *call, struct uncannyQueue *queue,
                      struct uncannyBuffer *buffer) {
     check_member(call, queue, buffer, UNC_BUFFER_HELD);
     if (queue->queued == queue->depth) {
-        unc_fault(call, "this %s queue is full: its depth is %d", position_of(queue), queue->depth);
+        unc_fault_as(UNC_RULE_QUEUE, call, "this %s queue is full: its depth is %d",
+                     position_of(queue), queue->depth);
     }
     buffer->state = UNC_BUFFER_QUEUED;
     queue->order[queue->queued++] = (uint8_t)(buffer - queue->core->buffers);
+    tell(queue->core, call, buffer, UNC_ENQUEUED);
 }
 
 struct uncannyLocal uncannyQueueTake(const struct uncannyCall *call, struct uncannyQueue *queue,
                                      struct uncannyBuffer *wanted) {
     check_queue(call, queue);
     if (queue->queued == 0) {
-        unc_fault_hang(call, "this %s queue is empty; EnQue comes first", position_of(queue));
+        unc_fault_hang(UNC_RULE_QUEUE, call, "this %s queue is empty; EnQue comes first",
+                       position_of(queue));
     }
     struct uncannyBuffer *buffers = queue->core->buffers;
     int index = 0;
@@ -191,6 +209,7 @@ struct uncannyLocal uncannyQueueTake(const struct uncannyCall *call, struct unca
         memmove(&queue->order[index], &queue->order[index + 1], (size_t)(queue->queued - index));
     }
     buffer->state = UNC_BUFFER_HELD;
+    tell(queue->core, call, buffer, UNC_DEQUEUED);
     return start_of(buffer);
 }
 
@@ -200,6 +219,7 @@ void uncannyQueueFree(const struct uncannyCall *call, struct uncannyQueue *queue
     buffer->state = UNC_BUFFER_FREE;
     uint8_t *held = &queue->core->block.pipe.held[buffer->position];
     *held -= *held > 0; /* a later pipe may have cleared the count */
+    tell(queue->core, call, buffer, UNC_FREED);
 }
 
 int uncannyQueueCount(const struct uncannyCall *call, struct uncannyQueue *queue, bool free) {

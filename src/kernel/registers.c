@@ -65,4 +65,7 @@ void uncannyKernelSet(const struct uncannyCall *call, enum uncannyRegister which
     default:
         unc_fault(call, "this kernel was built for a later version of Uncanny");
     }
+    if (core->unit.watch && which == UNCANNY_ATOMIC) {
+        unc_check_atomic_mode(core->unit.watch, call);
+    }
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/observer.h"
 #include "cpu/cpu.h"
 #include "kernel/block.h"
 #include "pool/pool.h"
@@ -33,24 +34,34 @@ static const struct shape {
     int cubes, vectors;
 } shapes[] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
 
+struct unc_text unc_block_text(const struct unc_run *run, int unit) {
+    const char *kind = !run->cubes                    ? ""
+                       : unc_sub_block(run, unit) < 0 ? " (cube core)"
+                                                      : " (vector core)";
+    struct unc_text text;
+    snprintf(text.text, sizeof text.text, "kernel %.160s, block %d%s", run->kernel->launch.name,
+             unc_block_index(run, unit), kind);
+    return text;
+}
+
 static void record_failure(struct unc_run *run, int unit, unc_status status,
-                           const struct uncannyCall *call, const char *sentence) {
+                           enum unc_kernel_rule rule, const struct uncannyCall *call,
+                           const char *sentence) {
     pthread_mutex_lock(&run->lock);
     if (run->status == UNC_OK || unit < run->failed_unit) {
         run->status = status;
         run->failed_unit = unit;
         const struct unc_kernel *kernel = run->kernel;
-        const char *kind = !run->cubes                    ? ""
-                           : unc_sub_block(run, unit) < 0 ? " (cube core)"
-                                                          : " (vector core)";
-        snprintf(
-            run->message, UNC_MESSAGE_MAX,
-            "kernel %s, block %d%s, %s at %s:%d: %s; launched at %s:%d with a block count of %d",
-            kernel->launch.name, unc_block_index(run, unit), kind, call->name, call->file,
-            call->line, sentence, kernel->launch.file, kernel->launch.line, (int)kernel->blocks);
+        snprintf(run->message, UNC_MESSAGE_MAX,
+                 "%s, %s at %s:%d: %s; launched at %s:%d with a block count of %d",
+                 unc_block_text(run, unit).text, call->name, call->file, call->line, sentence,
+                 kernel->launch.file, kernel->launch.line, (int)kernel->blocks);
     }
     pthread_mutex_unlock(&run->lock);
     atomic_store(&run->stopping, true);
+    if (run->audit) {
+        unc_check_stop(rule, call, unc_block_text(run, unit).text, sentence);
+    }
 }
 
 __attribute__((noreturn)) static void abandon(struct unc_core *core) {
@@ -61,7 +72,7 @@ __attribute__((noreturn)) static void abandon(struct unc_core *core) {
 
 void unc_core_stop(struct unc_core *core, unc_status status, const struct uncannyCall *call,
                    const char *sentence) {
-    record_failure(core->run, core->block.number, status, call, sentence);
+    record_failure(core->run, core->block.number, status, core->broken, call, sentence);
     abandon(core);
 }
 
@@ -88,6 +99,9 @@ void unc_core_wait(struct unc_core *core, struct unc_wait wait) {
     core->wait = wait;
     if (!wait.over || !wait.over(core)) {
         unc_core_fence(core);
+        if (core->unit.watch) {
+            unc_check_settle(core->unit.watch);
+        }
         core->state = UNC_CORE_PAUSED;
         unc_fibre_yield(&core->fibre);
     }
@@ -104,6 +118,18 @@ static bool should_call_others(const struct unc_run *run) {
     return run->alone_until && unc_now() > run->alone_until;
 }
 
+static void run_observed(struct unc_core *core) {
+    struct unc_run *run = core->run;
+    if (core->unit.watch) {
+        unc_check_block_begin(core->unit.watch);
+    }
+    run->kernel->body(run->kernel->closure);
+    if (core->unit.watch) {
+        unc_check_block_end(core->unit.watch);
+    }
+    atomic_fetch_add_explicit(&run->moved, core->block.moved, memory_order_relaxed);
+}
+
 static void run_blocks(void *argument) {
     for (struct unc_core *core = argument;; unc_fibre_yield(&core->fibre)) {
         struct unc_run *run = core->run;
@@ -114,7 +140,11 @@ static void run_blocks(void *argument) {
             }
             core->block = (struct unc_block){.number = unit};
             memset(&core->unit.vector, 0, sizeof core->unit.vector);
-            run->kernel->body(run->kernel->closure);
+            if (run->measured) {
+                run_observed(core);
+            } else {
+                run->kernel->body(run->kernel->closure);
+            }
             /* Reading the clock costs a sixth of a small block, so every other one does it. */
             if (unit % 2 == 0 && should_call_others(run)) {
                 break;
@@ -140,8 +170,15 @@ static struct unc_core *next_core(struct unc_run *run, int worker) {
         return core;
     }
     core = unc_core_take(run->kernel->chip, worker, run_blocks);
+    if (core) {
+        core->unit.watch = NULL;
+    }
+    if (core && run->audit && !unc_watch_attach(run->audit, core)) {
+        unc_core_discard(core);
+        core = NULL;
+    }
     if (!core) {
-        record_failure(run, 0, UNC_NO_MEMORY, &run->kernel->launch,
+        record_failure(run, 0, UNC_NO_MEMORY, UNC_RULE_STOPPED, &run->kernel->launch,
                        "the host has no memory for another core");
         return NULL;
     }
@@ -182,7 +219,9 @@ static void work_with_others(void *argument, int64_t worker) {
 
 static void run_round(struct unc_run *run) {
     run->resumes = run->ready != NULL;
-    if (run->alone_until) {
+    if (run->audit) {
+        work(run, 0);
+    } else if (run->alone_until) {
         work(run, 0);
         if (should_call_others(run)) {
             run->alone_until = 0;
@@ -223,7 +262,8 @@ static void report_hang(struct unc_run *run, const struct unc_core *core) {
              "this wait for %s can never end: of %d cores, %d are waiting, %d have finished and %d "
              "have no room to start",
              core->wait.what, run->units, paused, started - paused, run->units - started);
-    record_failure(run, core->block.number, UNC_KERNEL_HANG, core->wait.call, sentence);
+    record_failure(run, core->block.number, UNC_KERNEL_HANG, UNC_RULE_CORE_WAIT, core->wait.call,
+                   sentence);
 }
 
 static void run_rounds(struct unc_run *run) {
@@ -264,9 +304,11 @@ static unc_status attempt(const struct unc_kernel *kernel, int *task_type) {
     int cores = shape.cubes + shape.vectors;
     uint64_t key = key_of(kernel);
     _Atomic uint64_t *brief = &brief_keys[key >> 54];
-    bool was_brief = atomic_load_explicit(brief, memory_order_relaxed) == key;
+    bool checked = unc_is_checking();
+    bool was_brief = !checked && atomic_load_explicit(brief, memory_order_relaxed) == key;
     struct unc_run run = {
         .kernel = kernel,
+        .measured = checked || unc_is_observing(),
         .task_type = *task_type,
         .cubes = shape.cubes,
         .vectors = shape.vectors,
@@ -277,7 +319,16 @@ static unc_status attempt(const struct unc_kernel *kernel, int *task_type) {
         .wanted_type = *task_type,
         .message = message,
     };
+    if (checked && !(run.audit = unc_audit_begin(&run))) {
+        return unc_fail(UNC_NO_MEMORY, "the host has no memory left for the checker");
+    }
     run_rounds(&run);
+    if (checked) {
+        unc_audit_end(run.audit);
+    }
+    if (run.measured) {
+        unc_usage_tell(&run);
+    }
     atomic_store_explicit(brief, atomic_load(&run.busy) < BRIEF_NS ? key : 0, memory_order_relaxed);
     discard_all(run.ready);
     discard_all(run.paused);

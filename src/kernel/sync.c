@@ -16,30 +16,34 @@ static struct unc_flags *flags_of(struct unc_core *core) {
 
 int uncannyPipeFlag(const struct uncannyCall *call, enum uncannyFlagAction action, int from, int to,
                     int id) {
-    static const char *const pipes[UNC_PIPES] = {"S",    "V",    "M",   "MTE1",
-                                                 "MTE2", "MTE3", "ALL", "FIX"};
     struct unc_core *core = unc_core(call);
     struct unc_flags *flags = flags_of(core);
     if (from < 0 || from >= UNC_PIPES || to < 0 || to >= UNC_PIPES) {
-        unc_fault(call, "there is no flag from pipe %d to pipe %d", from, to);
+        unc_fault_as(UNC_RULE_FLAG, call, "there is no flag from pipe %d to pipe %d", from, to);
     }
     int ids = core->unit.chip->family == UNC_FAMILY_910 ? 4 : UNC_EVENT_IDS;
     uint8_t *reserved = &flags->reserved[from][to];
     if (action == UNCANNY_FLAG_FETCH || action == UNCANNY_FLAG_RESERVE) {
         id = __builtin_ctz(~(unsigned)*reserved);
         if (id >= ids) {
-            unc_fault(call, "all %d event ids of %s_%s are reserved", ids, pipes[from], pipes[to]);
+            unc_fault_as(UNC_RULE_EVENT_ID, call, "all %d event ids of %s_%s are reserved", ids,
+                         unc_pipe_name(from), unc_pipe_name(to));
         }
     } else if (id < 0 || id >= ids) {
-        unc_fault(call, "the event id is %d; %s has 0 to %d", id, core->unit.chip->name, ids - 1);
+        unc_fault_as(UNC_RULE_EVENT_ID, call, "the event id is %d; %s has 0 to %d", id,
+                     core->unit.chip->name, ids - 1);
     }
     uint8_t *pending = &flags->pending[from][to][id];
+    if (core->unit.watch && action <= UNCANNY_FLAG_WAIT) {
+        unc_check_flag(core->unit.watch, call, action == UNCANNY_FLAG_SET, from, to, id);
+    }
     if (action == UNCANNY_FLAG_SET) {
         *pending += *pending < UINT8_MAX;
     } else if (action == UNCANNY_FLAG_WAIT) {
         if (*pending == 0) {
-            unc_fault_hang(call, "this wait can never end: flag %s_%s with event id %d is not set",
-                           pipes[from], pipes[to], id);
+            unc_fault_hang(UNC_RULE_FLAG, call,
+                           "this wait can never end: flag %s_%s with event id %d is not set",
+                           unc_pipe_name(from), unc_pipe_name(to), id);
         }
         --*pending;
     } else if (action == UNCANNY_FLAG_RESERVE) {
@@ -56,7 +60,7 @@ static struct unc_core *join(const struct uncannyCall *call) {
     struct unc_core *core = unc_core(call);
     struct unc_run *run = core->run;
     if (run->units > run->residents) {
-        unc_fault_hang(call,
+        unc_fault_hang(UNC_RULE_CORE_WAIT, call,
                        "blocks that wait for each other must all run at once, but there are "
                        "%d and %s has cores for %d",
                        (int)run->kernel->blocks, core->unit.chip->name,
@@ -88,16 +92,25 @@ void uncannyCoreBarrier(const struct uncannyCall *call, bool cubes, int cores) {
     }
     int all = cubes ? run->units : (int)run->kernel->blocks * run->vectors;
     if (cores < 0 || cores > all) {
-        unc_fault_hang(call, "this waits for %d cores, but the launch has %d", cores, all);
+        unc_fault_hang(UNC_RULE_CORE_WAIT, call, "this waits for %d cores, but the launch has %d",
+                       cores, all);
     }
     struct unc_barrier *barrier = &run->barriers[cores ? 2 : cubes];
     int passed = atomic_load(&barrier->passed);
+    /* A core may reach the next round before another has left this one. */
+    uintptr_t round = (uintptr_t)(passed % 2 ? &barrier->passed : &barrier->arrived);
+    if (core->unit.watch) {
+        unc_check_send(core->unit.watch, call, round);
+    }
     if (atomic_fetch_add(&barrier->arrived, 1) + 1 == (cores ? cores : all)) {
         atomic_store(&barrier->arrived, 0);
         atomic_fetch_add(&barrier->passed, 1);
     }
     wait_for(core, (struct unc_wait){call, word_has_changed, "every core to reach a barrier",
                                      &barrier->passed, passed});
+    if (core->unit.watch) {
+        unc_check_receive(core->unit.watch, round);
+    }
 }
 
 /* The fewest times that any of `count` cores, `step` apart, has set a flag. */
@@ -138,8 +151,9 @@ void uncannyCoreFlag(const struct uncannyCall *call, bool set, int mode, int id)
     struct unc_core *core = join(call);
     struct unc_run *run = core->run;
     if (id < 0 || id >= UNC_CORE_FLAG_IDS || mode < 0 || mode >= UNC_CORE_FLAG_MODES) {
-        unc_fault(call, "the flag id is %d and the mode %d; ids are 0 to %d, and modes 0 to %d", id,
-                  mode, UNC_CORE_FLAG_IDS - 1, UNC_CORE_FLAG_MODES - 1);
+        unc_fault_as(UNC_RULE_CORE_FLAG, call,
+                     "the flag id is %d and the mode %d; ids are 0 to %d, and modes 0 to %d", id,
+                     mode, UNC_CORE_FLAG_IDS - 1, UNC_CORE_FLAG_MODES - 1);
     }
     unc_core_flags *sets = atomic_load(&run->core_flags);
     if (!sets) {
@@ -155,11 +169,17 @@ void uncannyCoreFlag(const struct uncannyCall *call, bool set, int mode, int id)
     }
     if (set) {
         atomic_fetch_add(&sets[core->block.number][mode][id], 1);
+        if (core->unit.watch) {
+            unc_check_core_set(core->unit.watch, call, mode, id);
+        }
         return;
     }
     struct unc_flags *flags = flags_of(core);
     wait_for(core, (struct unc_wait){call, flag_has_come, "a CrossCoreSetFlag", NULL, id});
     flags->core_waits[id]++;
+    if (core->unit.watch) {
+        unc_check_core_wait(core->unit.watch, id);
+    }
 }
 
 void uncannyCoreSignal(const struct uncannyCall *call, struct uncannyGlobal word, bool set) {
@@ -167,12 +187,18 @@ void uncannyCoreSignal(const struct uncannyCall *call, struct uncannyGlobal word
     atomic_int *signal =
         (atomic_int *)unc_global_span(call, "gmWorkspace", word, UNC_DATA_BLOCK, true);
     if ((uintptr_t)signal % sizeof *signal != 0) {
-        unc_fault(call, "gmWorkspace is at %p, but needs an alignment of 4 bytes", (void *)signal);
+        unc_fault_as(UNC_RULE_ALIGNMENT, call,
+                     "gmWorkspace is at %p, but needs an alignment of 4 bytes", (void *)signal);
     }
     const char *what =
         set ? "an IBWait to clear the signal, in a workspace that starts as zeros," : "an IBSet";
     wait_for(core, (struct unc_wait){call, word_is_reached, what, signal, !set});
     atomic_store(signal, set);
+    if (core->unit.watch && set) {
+        unc_check_send(core->unit.watch, call, (uintptr_t)signal);
+    } else if (core->unit.watch) {
+        unc_check_receive(core->unit.watch, (uintptr_t)signal);
+    }
 }
 
 /* A loop round a raw pointer shows itself only here, so each line counts as an address read. */

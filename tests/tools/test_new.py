@@ -53,6 +53,13 @@ def outputs_of(kind, shape):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+def test_template_breaks_no_rule(built, sdk, kind):
+    for shape in [[1], [1000], [100_003], *SHAPES.get(kind, [])]:
+        result = sdk.run("uncanny", "check", "--", built(kind), *shape)
+        assert result.stderr == "uncanny: 0 errors, 0 warnings.\n"
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_template_is_right_for_any_shape(built, run, kind):
     program = built(kind)
     for shape in LENGTHS + SHAPES.get(kind, [[2, 0, 3], [7, 11, 1013]]):

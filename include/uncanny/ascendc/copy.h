@@ -5,12 +5,26 @@
 
 #include "system.h"
 
+namespace uncanny {
+
+/* Wraps round as on the chip, and tells the checker if it does. */
+constexpr uint16_t field16(int64_t value, const Call &call) {
+    if (!__builtin_is_constant_evaluated() && (value < 0 || value > UINT16_MAX)) {
+        uncannyKernelNote(&call, UNCANNY_NOTE_WRAPPED_FIELD, value);
+    }
+    return static_cast<uint16_t>(value);
+}
+
+} // namespace uncanny
+
 namespace AscendC {
 
 struct DataCopyParams {
     constexpr DataCopyParams() = default;
-    constexpr DataCopyParams(uint16_t count, uint16_t length, uint16_t srcGap, uint16_t dstGap)
-        : blockCount(count), blockLen(length), srcStride(srcGap), dstStride(dstGap) {}
+    constexpr DataCopyParams(int64_t count, int64_t length, int64_t srcGap, int64_t dstGap,
+                             const uncanny::Call &call = uncanny::Call("DataCopyParams"))
+        : blockCount(uncanny::field16(count, call)), blockLen(uncanny::field16(length, call)),
+          srcStride(uncanny::field16(srcGap, call)), dstStride(uncanny::field16(dstGap, call)) {}
     uint16_t blockCount = 1;
     uint16_t blockLen = 0;
     uint16_t srcStride = 0;
@@ -51,9 +65,12 @@ namespace uncanny {
 
 /* The chip moves whole blocks, and drops the rest of a count. But ggml's kernels load half a block
  * of 4-bit elements, so those are rounded up. */
-template <typename T> uncannyCopy counted(uint32_t count) {
+template <typename T> uncannyCopy counted(uint32_t count, const Call &call) {
+    if (bitsOf<T> != 4 && count * sizeof(T) % 32 != 0) {
+        uncannyKernelNote(&call, UNCANNY_NOTE_RAGGED_COPY, static_cast<int64_t>(count * sizeof(T)));
+    }
     uint64_t blocks = (uint64_t{count} * bitsOf<T> + (bitsOf<T> == 4 ? 255 : 0)) / 256;
-    return {blocks * 32, 0, 0, 1, sizeof(T), 0, 0, nullptr};
+    return {blocks * 32, 0, 0, 1, sizeof(T), typeOf<T>() + 1, 0, 0, nullptr};
 }
 
 /* The units are the bytes in one of blockLen, of srcStride and of dstStride. */
@@ -65,6 +82,7 @@ uncannyCopy bursts(const Params &params, uint64_t lengthUnit, uint64_t sourceUni
             params.dstStride * targetUnit,
             params.blockCount,
             sizeof(T),
+            typeOf<T>() + 1,
             0,
             0,
             nullptr};
@@ -100,7 +118,7 @@ namespace AscendC {
     template <typename T>                                                                          \
     inline void DataCopy(const Target<T> &dst, const Source<T> &src, uint32_t count,               \
                          const uncanny::Call &call = uncanny::Call("DataCopy")) {                  \
-        uncanny::transfer(dst.place(), src.place(), uncanny::counted<T>(count), call);             \
+        uncanny::transfer(dst.place(), src.place(), uncanny::counted<T>(count, call), call);       \
     }                                                                                              \
     template <typename T>                                                                          \
     inline void DataCopy(const Target<T> &dst, const Source<T> &src, const DataCopyParams &params, \
@@ -142,7 +160,8 @@ template <typename T>
 inline void InitGlobalMemory(const GlobalTensor<T> &dst, uint64_t count, uncanny::Plain<T> value,
                              const uncanny::Call &call = uncanny::Call("InitGlobalMemory")) {
     size_t bytes = count < SIZE_MAX / sizeof(T) ? count * sizeof(T) : SIZE_MAX;
-    char *data = static_cast<char *>(uncannyGlobalAt(&call, dst.place(), bytes, true));
+    char *data = static_cast<char *>(
+        uncannyGlobalUse(&call, dst.place(), bytes, uncanny::use<T>(UNCANNY_STORE), 0));
     for (size_t done = 0; done < bytes; done += sizeof(T)) {
         __builtin_memcpy(data + done, &value, sizeof value);
     }

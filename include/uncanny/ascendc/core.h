@@ -85,11 +85,45 @@ UNCANNY_API void uncannyKernelSet(const struct uncannyCall *call, enum uncannyRe
 UNCANNY_API void uncannyKernelFault(const struct uncannyCall *call, const char *format, ...)
     __attribute__((noreturn, format(printf, 2, 3)));
 
-/* Checked addresses for scalar access. */
+/* Checked addresses, for a routine that only asks for room. */
 UNCANNY_API void *uncannyLocalAt(const struct uncannyCall *call, struct uncannyLocal place,
                                  size_t bytes);
 UNCANNY_API void *uncannyGlobalAt(const struct uncannyCall *call, struct uncannyGlobal place,
                                   size_t bytes, bool write);
+
+enum uncannyHow {
+    UNCANNY_GET,   /* one element, by the scalar unit */
+    UNCANNY_SET,   /* likewise; `bits` are the new value's, from the lowest */
+    UNCANNY_REFER, /* either of those, through a reference */
+    UNCANNY_LOAD,  /* any number, by a routine that orders its own pipes; global memory only */
+    UNCANNY_STORE
+};
+
+struct uncannyUse {
+    enum uncannyHow how;
+    int32_t type; /* an aclDataType, or -1 */
+};
+
+/* Checked addresses, for the use that follows at once. */
+UNCANNY_API void *uncannyLocalUse(const struct uncannyCall *call, struct uncannyLocal place,
+                                  size_t bytes, struct uncannyUse use, uint64_t bits);
+UNCANNY_API void *uncannyGlobalUse(const struct uncannyCall *call, struct uncannyGlobal place,
+                                   size_t bytes, struct uncannyUse use, uint64_t bits);
+
+/* What changes no result, but matters to the checker. Each comment says what the value is. */
+enum uncannyNote {
+    UNCANNY_NOTE_BARRIER,       /* a pipe_t */
+    UNCANNY_NOTE_RAGGED_COPY,   /* the bytes that the next copy was asked for */
+    UNCANNY_NOTE_WRAPPED_FIELD, /* what a copy's 16-bit field was given */
+    UNCANNY_NOTE_FLUSH,         /* an address whose line leaves the scalar cache, or 0 for all */
+    UNCANNY_NOTE_BOUND_QUEUE,   /* a queue that names its own positions */
+    UNCANNY_NOTE_RAW_BUFFER,    /* a buffer whose address the kernel has taken */
+    UNCANNY_NOTE_HARD_BARRIER   /* 0; the next SyncAll has no workspaces */
+};
+
+/* Does nothing outside a checked kernel. */
+UNCANNY_API void uncannyKernelNote(const struct uncannyCall *call, enum uncannyNote note,
+                                   int64_t value);
 
 /* A pointer argument as the kernel is to see it: if its memory is on a GPU, that of a copy. */
 UNCANNY_API intptr_t uncannyGlobalEnter(const struct uncannyCall *call, intptr_t address);
@@ -129,7 +163,8 @@ struct uncannyCopy {
     uint64_t bytes;
     uint64_t source_gap, target_gap;
     uint32_t bursts;
-    uint32_t element;
+    uint16_t element;
+    uint16_t type;        /* one more than the aclDataType, or 0 if that is not known */
     uint32_t left, right; /* padding, on the way in */
     const void *filler;   /* one element for the padding, or null if any bytes will do */
 };

@@ -27,6 +27,7 @@ public:
     }
     template <TPosition, TPosition, typename T>
     bool EnQue(const LocalTensor<T> &tensor, const uncanny::Call &call = uncanny::Call("EnQue")) {
+        uncanny::note(UNCANNY_NOTE_BOUND_QUEUE, queue_, call);
         return EnQue<T>(tensor, call);
     }
     template <typename T> LocalTensor<T> DeQue(const uncanny::Call &call = uncanny::Call("DeQue")) {
@@ -113,6 +114,9 @@ public:
         }
         queue.queue_ = uncannyQueueMake(&call, static_cast<int>(position), depth, buffers, bytes);
         queue.bytes_ = wholeBlocks(bytes);
+        if constexpr (src != dst && src != TPosition::GM && dst != TPosition::GM) {
+            uncanny::note(UNCANNY_NOTE_BOUND_QUEUE, queue.queue_, call);
+        }
         return true;
     }
     template <TPosition pos>

@@ -1,5 +1,5 @@
 /* Ordering between a core's pipes, and between cores. A core's work is done in program order, so a
- * barrier between pipes has nothing to do, and a flag only has to have been set. */
+ * barrier between pipes is only for the checker, and a flag only has to have been set. */
 #ifndef UNCANNY_ASCENDC_SYNC_H
 #define UNCANNY_ASCENDC_SYNC_H
 
@@ -17,7 +17,9 @@ enum event_t : int {
     EVENT_ID7
 };
 
-inline void pipe_barrier(pipe_t) {}
+inline void pipe_barrier(pipe_t pipe, const uncanny::Call &call = uncanny::Call("pipe_barrier")) {
+    uncannyKernelNote(&call, UNCANNY_NOTE_BARRIER, pipe);
+}
 inline void set_flag(pipe_t from, pipe_t to, int id,
                      const uncanny::Call &call = uncanny::Call("set_flag")) {
     uncannyPipeFlag(&call, UNCANNY_FLAG_SET, from, to, id);
@@ -30,8 +32,9 @@ inline void wait_flag(pipe_t from, pipe_t to, int id,
 enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-inline void dcci(const volatile void *, int /*extent*/, int /*target*/ = CACHELINE_OUT,
+inline void dcci(const volatile void *address, int extent, int /*target*/ = CACHELINE_OUT,
                  const uncanny::Call &call = uncanny::Call("dcci")) {
+    uncanny::note(UNCANNY_NOTE_FLUSH, extent == SINGLE_CACHE_LINE ? address : nullptr, call);
     uncannyCoreFlush(&call);
 }
 
@@ -97,7 +100,10 @@ inline void signal(bool set, bool vectorsOnly, const AscendC::GlobalTensor<int32
 
 namespace AscendC {
 
-template <pipe_t> inline void PipeBarrier() {}
+template <pipe_t pipe>
+inline void PipeBarrier(const uncanny::Call &call = uncanny::Call("PipeBarrier")) {
+    pipe_barrier(pipe, call);
+}
 
 template <HardEvent event>
 inline void SetFlag(int32_t id, const uncanny::Call &call = uncanny::Call("SetFlag")) {
@@ -110,6 +116,7 @@ inline void WaitFlag(int32_t id, const uncanny::Call &call = uncanny::Call("Wait
 
 template <bool isAIVOnly = true>
 inline void SyncAll(const uncanny::Call &call = uncanny::Call("SyncAll")) {
+    uncannyKernelNote(&call, UNCANNY_NOTE_HARD_BARRIER, 0);
     uncannyCoreBarrier(&call, !isAIVOnly, 0);
 }
 
@@ -154,11 +161,11 @@ inline void IBWait(const GlobalTensor<int32_t> &gmWorkspace,
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_OUT>
+template <typename T, CacheLine extent, DcciDst = DcciDst::CACHELINE_OUT>
 inline void
-DataCacheCleanAndInvalid(const GlobalTensor<T> &,
+DataCacheCleanAndInvalid(const GlobalTensor<T> &tensor,
                          const uncanny::Call &call = uncanny::Call("DataCacheCleanAndInvalid")) {
-    uncannyCoreFlush(&call);
+    dcci(tensor.place().data, static_cast<int>(extent), CACHELINE_OUT, call);
 }
 
 } // namespace AscendC

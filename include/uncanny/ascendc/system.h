@@ -34,7 +34,7 @@ struct RegisterName {
 };
 
 template <typename T> T loadTiling(const void *tiling, const Call &call = Call("GET_TILING_DATA")) {
-    return load<T>(uncannyGlobalAt(&call, globalAt(tiling), sizeof(T), false));
+    return load<T>(uncannyGlobalUse(&call, globalAt(tiling), sizeof(T), {UNCANNY_LOAD, -1}, 0));
 }
 
 } // namespace uncanny

@@ -34,6 +34,21 @@ template <typename T> inline T load(const void *address) {
     return value;
 }
 
+/* A value's first 8 bytes. */
+template <typename T> inline uint64_t wordOf(const T &value) {
+    uint64_t word = 0;
+    __builtin_memcpy(&word, &value, sizeof value < sizeof word ? sizeof value : sizeof word);
+    return word;
+}
+
+template <typename T> constexpr uncannyUse use(uncannyHow how) {
+    return {how, typeOf<std::remove_cv_t<T>>()};
+}
+
+inline void note(uncannyNote what, const volatile void *address, const Call &call) {
+    uncannyKernelNote(&call, what, reinterpret_cast<intptr_t>(address));
+}
+
 template <typename Action> struct Expression;
 
 } // namespace uncanny
@@ -57,16 +72,18 @@ public:
         return {{data, place_.buffer}, moved < bytes_ ? static_cast<uint32_t>(bytes_ - moved) : 0};
     }
     T &operator()(uncanny::Index index) const {
-        return *static_cast<T *>(at(static_cast<uint32_t>(index.value), index.call));
+        return *static_cast<T *>(
+            at(static_cast<uint32_t>(index.value), UNCANNY_REFER, 0, index.call));
     }
     T GetValue(uint32_t index, const uncanny::Call &call = uncanny::Call("GetValue")) const {
-        return uncanny::load<T>(at(index, call));
+        return uncanny::load<T>(at(index, UNCANNY_GET, 0, call));
     }
     template <typename U>
     void SetValue(uint32_t index, U value,
                   const uncanny::Call &call = uncanny::Call("SetValue")) const {
         T element = static_cast<T>(value);
-        __builtin_memcpy(at(index, call), &element, sizeof element);
+        __builtin_memcpy(at(index, UNCANNY_SET, uncanny::wordOf(element), call), &element,
+                         sizeof element);
     }
     template <typename U> LocalTensor<U> ReinterpretCast() const { return {place_, bytes_}; }
 
@@ -74,7 +91,9 @@ public:
     void SetSize(uint32_t count) { bytes_ = count * uncanny::bitsOf<T> / 8; }
     uint32_t GetLength() const { return bytes_; }
     void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
-    T *GetPhyAddr(uint32_t offset = 0) const {
+    T *GetPhyAddr(uint32_t offset = 0,
+                  const uncanny::Call &call = uncanny::Call("GetPhyAddr")) const {
+        uncanny::note(UNCANNY_NOTE_RAW_BUFFER, place_.buffer, call);
         return reinterpret_cast<T *>(uncanny::advance<T>(place_.data, offset));
     }
 
@@ -82,9 +101,9 @@ public:
     uncannyLocal place() const { return place_; }
 
 private:
-    void *at(uint32_t index, const uncanny::Call &call) const {
+    void *at(uint32_t index, uncannyHow how, uint64_t bits, const uncanny::Call &call) const {
         static_assert(uncanny::bitsOf<T> >= 8, "a 4-bit element has no address of its own");
-        return uncannyLocalAt(&call, (*this)[index].place_, sizeof(T));
+        return uncannyLocalUse(&call, (*this)[index].place_, sizeof(T), uncanny::use<T>(how), bits);
     }
 
     uncannyLocal place_{};
@@ -115,14 +134,16 @@ public:
                 offset < count_ ? count_ - offset : 0};
     }
     T &operator()(uncanny::Index index) const {
-        return *static_cast<T *>(at(static_cast<uint64_t>(index.value), false, index.call));
+        return *static_cast<T *>(
+            at(static_cast<uint64_t>(index.value), UNCANNY_REFER, 0, index.call));
     }
     T GetValue(uint64_t index, const uncanny::Call &call = uncanny::Call("GetValue")) const {
-        return uncanny::load<T>(at(index, false, call));
+        return uncanny::load<T>(at(index, UNCANNY_GET, 0, call));
     }
     void SetValue(uint64_t index, T value,
                   const uncanny::Call &call = uncanny::Call("SetValue")) const {
-        __builtin_memcpy(at(index, true, call), &value, sizeof value);
+        __builtin_memcpy(at(index, UNCANNY_SET, uncanny::wordOf(value), call), &value,
+                         sizeof value);
     }
     template <typename U> GlobalTensor<U> ReinterpretCast() const {
         return {place_, count_ * uncanny::bitsOf<T> / uncanny::bitsOf<U>};
@@ -139,9 +160,10 @@ public:
     uncannyGlobal place() const { return place_; }
 
 private:
-    void *at(uint64_t index, bool write, const uncanny::Call &call) const {
+    void *at(uint64_t index, uncannyHow how, uint64_t bits, const uncanny::Call &call) const {
         static_assert(uncanny::bitsOf<T> >= 8, "a 4-bit element has no address of its own");
-        return uncannyGlobalAt(&call, (*this)[index].place_, sizeof(T), write);
+        return uncannyGlobalUse(&call, (*this)[index].place_, sizeof(T), uncanny::use<T>(how),
+                                bits);
     }
 
     uncannyGlobal place_{};

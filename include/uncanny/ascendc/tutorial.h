@@ -48,7 +48,10 @@ inline void DataCopy(Local &&dst, const T *src, uint32_t units, uint32_t /*srcSt
                      const uncanny::Call &call = uncanny::Call("DataCopy")) {
     T *local = dst;
     size_t bytes = uncanny::unitBytes<Local, T>(units, call);
-    __builtin_memcpy(local, uncannyGlobalAt(&call, uncanny::globalAt(src), bytes, false), bytes);
+    __builtin_memcpy(
+        local,
+        uncannyGlobalUse(&call, uncanny::globalAt(src), bytes, uncanny::use<T>(UNCANNY_LOAD), 0),
+        bytes);
 }
 template <typename, template <typename> class, typename T, typename Local>
 inline void DataCopy(T *dst, Local &&src, uint32_t units, uint32_t /*srcStride*/,
@@ -56,7 +59,9 @@ inline void DataCopy(T *dst, Local &&src, uint32_t units, uint32_t /*srcStride*/
                      const uncanny::Call &call = uncanny::Call("DataCopy")) {
     const T *local = src;
     size_t bytes = uncanny::unitBytes<Local, T>(units, call);
-    __builtin_memcpy(uncannyGlobalAt(&call, uncanny::globalAt(dst), bytes, true), local, bytes);
+    __builtin_memcpy(
+        uncannyGlobalUse(&call, uncanny::globalAt(dst), bytes, uncanny::use<T>(UNCANNY_STORE), 0),
+        local, bytes);
 }
 
 } // namespace AscendC

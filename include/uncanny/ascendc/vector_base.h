@@ -95,9 +95,7 @@ uncannyOperand operand(const AscendC::LocalTensor<T> &tensor, int64_t blockStrid
 }
 
 template <typename T> uncannyOperand scalar(T value) {
-    uint64_t bits = 0;
-    __builtin_memcpy(&bits, &value, sizeof value);
-    return {typeOf<T>(), true, bits, {}, 0, 0};
+    return {typeOf<T>(), true, wordOf(value), {}, 0, 0};
 }
 
 inline uncannyOperand figure(int64_t value) {

@@ -5,6 +5,7 @@
 
 #include "api/result.h"
 #include "check/checker.h"
+#include "kernel/check/check.h"
 #include "kernel/kernel.h"
 #include "runtime/launch.h"
 #include "runtime/memory.h"
@@ -111,6 +112,9 @@ static unc_status launch(struct unc_kernel *kernel, enum uncannyLaunchForm form,
     const struct unc_settings *settings;
     UNC_TRY(unc_runtime_settings(&settings));
     kernel->chip = settings->chip;
+    if (unc_is_checking() && check(kernel) != UNC_OK) {
+        unc_check_refusal(&kernel->launch, unc_pending());
+    }
     if (form == UNCANNY_LAUNCH_DEBUG) {
         kernel->reads_host = true;
         return run_here(kernel, bytes, site);

@@ -2,8 +2,8 @@
  * written. The bias is added to the finished sum, and the result is rounded once. */
 #include "uncanny/ascendc/matmul_core.h"
 
+#include "kernel/block.h"
 #include "kernel/cube/product.h"
-#include "kernel/operand.h"
 #include "kernel/vector/run.h"
 
 /* Values of KernelMetaType. */
@@ -73,7 +73,7 @@ bool uncannyMatmulStep(const struct uncannyCall *call, struct uncannyMatmul *mat
 /* Checks a region of a matrix whose stored rows are `stride` apart, and gives that region. */
 static struct unc_factor locate(const struct uncannyCall *call, const char *name,
                                 const struct uncannyMatrix *matrix, struct region region,
-                                int64_t stride, bool write) {
+                                int64_t stride, enum unc_verb access) {
     if (!matrix->isSet) {
         unc_fault(call, "%s was not set: call SetTensor%s first", name, name);
     }
@@ -92,12 +92,24 @@ static struct unc_factor locate(const struct uncannyCall *call, const char *name
     int size = unc_dtype_size(matrix->type);
     uint64_t bytes = (uint64_t)((lines - 1) * stride + length) * (uint64_t)size;
     struct unc_factor whole = {
-        .data = matrix->isLocal ? unc_ub_span(call, name, matrix->local, bytes, UNC_DATA_BLOCK)
-                                : unc_global_span(call, name, matrix->global, bytes, write),
+        .data = matrix->isLocal
+                    ? unc_ub_span(call, name, matrix->local, bytes, UNC_DATA_BLOCK)
+                    : unc_global_span(call, name, matrix->global, bytes, access != UNC_READS),
         .type = matrix->type,
         .row_step = matrix->isTransposed ? 1 : stride,
         .column_step = matrix->isTransposed ? stride : 1};
-    return unc_factor_from(whole, region.row, region.column);
+    struct unc_factor part = unc_factor_from(whole, region.row, region.column);
+    struct unc_core *core = unc_core(call);
+    core->block.moved += matrix->isLocal ? 0 : (uint64_t)(region.rows * region.columns * size);
+    if (core->unit.watch) {
+        int64_t along = matrix->isTransposed ? region.rows : region.columns;
+        int64_t across = matrix->isTransposed ? region.columns : region.rows;
+        struct unc_runs runs = {part.data, (uint64_t)(along * size), (uint64_t)(stride * size),
+                                (uint64_t)across};
+        unc_check_routine(core->unit.watch, call, matrix->isLocal ? matrix->local.buffer : NULL,
+                          runs, matrix->type, access);
+    }
+    return part;
 }
 
 struct product {
@@ -171,19 +183,19 @@ void uncannyMatmulWrite(const struct uncannyCall *call, const struct uncannyMatm
     if (product.depth > 0) {
         product.a = locate(call, "A", &matmul->a,
                            (struct region){region.row, 0, region.rows, product.depth},
-                           matmul->a.isTransposed ? tiling->M : tiling->Ka, false);
+                           matmul->a.isTransposed ? tiling->M : tiling->Ka, UNC_READS);
         product.b = locate(call, "B", &matmul->b,
                            (struct region){0, region.column, product.depth, region.columns},
-                           matmul->b.isTransposed ? tiling->Kb : tiling->N, false);
+                           matmul->b.isTransposed ? tiling->Kb : tiling->N, UNC_READS);
     }
     if (matmul->bias.isSet) {
         product.bias = locate(call, "the bias", &matmul->bias,
-                              (struct region){0, region.column, 1, region.columns}, 0, false);
+                              (struct region){0, region.column, 1, region.columns}, 0, UNC_READS);
     }
     bool packed = part == UNCANNY_MATMUL_PACKED_TILE;
     int64_t stride = matmul->resultStride ? matmul->resultStride : tiling->N;
     product.c = locate(call, "C", result,
                        packed ? (struct region){0, 0, region.rows, region.columns} : region,
-                       packed ? region.columns : stride, true);
+                       packed ? region.columns : stride, atomic ? UNC_COMBINES : UNC_WRITES);
     compute(call, &product, region);
 }

@@ -14,7 +14,7 @@ enum { MOST_COPY_STRIDE = 4095 };
 
 struct job {
     struct unc_walk walk;
-    struct unc_run run;
+    struct unc_loop run;
     int operands;
     struct unc_track tracks[OPERANDS]; /* a scalar's has no elements, and `data` is its copies */
     uint64_t scalars[2][UNC_SCALAR_BYTES / 8];
@@ -101,7 +101,7 @@ static bool entangled(const struct unc_track *dst, const struct unc_track *sourc
 
 static void start(struct job *job, unc_runner runner, char *const *data, int64_t repeat,
                   int64_t count) {
-    struct unc_run *run = &job->run;
+    struct unc_loop *run = &job->run;
     run->dst = data[DST];
     run->a = (struct unc_source){data[A], job->tracks[A].bits / 8};
     run->b = job->operands > B ? (struct unc_source){data[B], job->tracks[B].bits / 8} : run->a;
@@ -137,7 +137,7 @@ static void run_on_copies(struct job *job, unc_runner runner, int64_t repeat) {
  * or the same elements. It gives false, having written nothing, for any other. */
 static bool run_counted(const struct unc_instruction *instruction, struct job *job) {
     const struct uncannyOperand *operands = instruction->operands;
-    struct unc_run *run = &job->run;
+    struct unc_loop *run = &job->run;
     int64_t count = (int64_t)instruction->lanes->mask[0];
     if (instruction->lanes->form != UNCANNY_LANES_COUNT || job->operands > BITS || count <= 0 ||
         count > UNC_MOST_ELEMENTS) {

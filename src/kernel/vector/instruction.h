@@ -23,14 +23,17 @@ enum { UNC_MOST_REPEATS = 255, UNC_MOST_SHORT = 255, UNC_MOST_LONG = 65535 };
 enum { UNC_MOST_ELEMENTS = 1 << 20 };
 
 /* Gives the value, or stops the kernel if it is not from `least` to `most`. */
-static inline int64_t unc_within(const struct unc_instruction *instruction, const char *name,
-                                 int64_t value, int64_t least, int64_t most) {
+static inline int64_t unc_within_rule(enum unc_kernel_rule rule,
+                                      const struct unc_instruction *instruction, const char *name,
+                                      int64_t value, int64_t least, int64_t most) {
     if (value < least || value > most) {
-        unc_fault(instruction->call, "%s is %lld, and must be from %lld to %lld", name,
-                  (long long)value, (long long)least, (long long)most);
+        unc_fault_as(rule, instruction->call, "%s is %lld, and must be from %lld to %lld", name,
+                     (long long)value, (long long)least, (long long)most);
     }
     return value;
 }
+
+#define unc_within(...) unc_within_rule(UNC_RULE_STOPPED, __VA_ARGS__)
 
 /* Operand `index`, which is a whole number from 0 to `most`. */
 static inline int64_t unc_figure(const struct unc_instruction *instruction, int index,
@@ -38,8 +41,9 @@ static inline int64_t unc_figure(const struct unc_instruction *instruction, int 
     return unc_within(instruction, name, (int64_t)instruction->operands[index].bits, 0, most);
 }
 
-static inline int64_t unc_repeats(const struct unc_instruction *instruction, int64_t most) {
-    return unc_within(instruction, "the number of repeats", instruction->lanes->repeats, 0, most);
+static inline int64_t unc_repeat_count(const struct unc_instruction *instruction, int64_t most) {
+    return unc_within_rule(UNC_RULE_REPEAT, instruction, "the number of repeats",
+                           instruction->lanes->repeats, 0, most);
 }
 
 /* Bytes in an element of operand `index`. */
@@ -57,12 +61,18 @@ static inline char *unc_tensor(const struct unc_instruction *instruction, int in
 static inline void unc_require_whole_blocks(const struct unc_instruction *instruction,
                                             const char *name, int64_t row_bytes) {
     if (row_bytes % UNC_DATA_BLOCK != 0) {
-        unc_fault(instruction->call, "%s makes a row of %lld bytes, which must be a multiple of %d",
-                  name, (long long)row_bytes, UNC_DATA_BLOCK);
+        unc_fault_as(UNC_RULE_ALIGNMENT, instruction->call,
+                     "%s makes a row of %lld bytes, which must be a multiple of %d", name,
+                     (long long)row_bytes, UNC_DATA_BLOCK);
     }
 }
 
 void unc_elementwise(const struct unc_instruction *instruction);
+
+/* The results of one repeat of `width` lanes, in a reduction by repeats, blocks or pairs. */
+static inline int unc_reduction_groups(enum uncannyOperation operation, int width) {
+    return operation == UNCANNY_PAIR_SUM ? width / 2 : operation >= UNCANNY_BLOCK_SUM ? 8 : 1;
+}
 
 void unc_reduce_all(const struct unc_instruction *instruction);
 void unc_reduce_groups(const struct unc_instruction *instruction);

@@ -64,11 +64,12 @@ void unc_gather(const struct unc_instruction *instruction) {
             }
             uint64_t offset = base + offset_at(&offsets, repeat, lane);
             if (offset + (uint64_t)size > room || (offset & (uint64_t)(size - 1)) != 0) {
-                unc_fault(instruction->call,
-                          "srcOffset[%lld] and the base point to byte %llu of src, which must be "
-                          "a multiple of %lld within the %llu bytes left in its buffer",
-                          (long long)repeat * walk.width + lane, (unsigned long long)offset,
-                          (long long)size, (unsigned long long)room);
+                unc_fault_as(
+                    UNC_RULE_BOUNDS, instruction->call,
+                    "srcOffset[%lld] and the base point to byte %llu of src, which must be "
+                    "a multiple of %lld within the %llu bytes left in its buffer",
+                    (long long)repeat * walk.width + lane, (unsigned long long)offset,
+                    (long long)size, (unsigned long long)room);
             }
             move_element(found + lane * size, src + offset, size);
         }
@@ -105,8 +106,9 @@ static struct pattern pattern_of(const struct unc_instruction *instruction, int6
         int64_t which = unc_within(instruction, "src1Pattern", (int64_t)operand->bits, 1, 7);
         pattern.fixed = of_four[which] * UINT64_C(0x1111111111111111);
     } else {
-        pattern.stride = UNC_DATA_BLOCK * unc_within(instruction, "src1RepeatStride",
-                                                     operand->repeatStride, 0, UNC_MOST_SHORT);
+        pattern.stride =
+            UNC_DATA_BLOCK * unc_within_rule(UNC_RULE_STRIDE, instruction, "src1RepeatStride",
+                                             operand->repeatStride, 0, UNC_MOST_SHORT);
         pattern.bits = unc_tensor(instruction, PATTERN, "src1Pattern",
                                   (repeats - 1) * pattern.stride + (count + 7) / 8);
     }
@@ -116,16 +118,18 @@ static struct pattern pattern_of(const struct unc_instruction *instruction, int6
 uint64_t unc_gather_mask(const struct unc_instruction *instruction) {
     const struct uncannyOperand *source = &instruction->operands[SRC];
     int64_t size = unc_size_of(instruction, SRC);
-    int64_t repeats = unc_repeats(instruction, UNC_MOST_LONG);
+    int64_t repeats = unc_repeat_count(instruction, UNC_MOST_LONG);
     int64_t count = unc_figure(instruction, 3, "the mask", UNC_MOST_ELEMENTS);
     if (repeats == 0 || count == 0) {
         return 0;
     }
     struct pattern pattern = pattern_of(instruction, repeats, count);
-    int64_t block_stride = UNC_DATA_BLOCK * unc_within(instruction, "src0BlockStride",
-                                                       source->blockStride, 0, UNC_MOST_SHORT);
-    int64_t repeat_stride = UNC_DATA_BLOCK * unc_within(instruction, "src0RepeatStride",
-                                                        source->repeatStride, 0, UNC_MOST_LONG);
+    int64_t block_stride =
+        UNC_DATA_BLOCK * unc_within_rule(UNC_RULE_STRIDE, instruction, "src0BlockStride",
+                                         source->blockStride, 0, UNC_MOST_SHORT);
+    int64_t repeat_stride =
+        UNC_DATA_BLOCK * unc_within_rule(UNC_RULE_STRIDE, instruction, "src0RepeatStride",
+                                         source->repeatStride, 0, UNC_MOST_LONG);
     const char *src =
         unc_tensor(instruction, SRC, "src0",
                    (repeats - 1) * repeat_stride + unc_reach(count * size, block_stride));
@@ -158,7 +162,7 @@ void unc_broadcast_blocks(const struct unc_instruction *instruction) {
     int width = unc_width_of(instruction->operands[DST].type);
     int64_t size = unc_size_of(instruction, DST);
     struct unc_walk walk =
-        unc_walk_counting(unc_repeats(instruction, UNC_MOST_REPEATS) * width, width);
+        unc_walk_counting(unc_repeat_count(instruction, UNC_MOST_REPEATS) * width, width);
     if (walk.repeats == 0) {
         return;
     }

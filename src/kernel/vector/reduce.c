@@ -201,16 +201,14 @@ void unc_reduce_groups(const struct unc_instruction *instruction) {
         return;
     }
     const struct unc_walk *walk = &reduction.walk;
-    int groups = instruction->operation == UNCANNY_PAIR_SUM    ? walk->width / 2
-                 : instruction->operation >= UNCANNY_BLOCK_SUM ? UNC_REPEAT_BYTES / UNC_DATA_BLOCK
-                                                               : 1;
+    int groups = unc_reduction_groups(instruction->operation, walk->width);
     int group = walk->width / groups;
     int per_group = order == VALUE_INDEX || order == INDEX_VALUE ? 2 : 1;
 
     /* In elements. The repeat before the last reaches further only if the stride is 0. */
     int64_t stride = groups * per_group *
-                     unc_within(instruction, "the repeat stride of dst",
-                                instruction->operands[DST].repeatStride, 0, UNC_MOST_LONG);
+                     unc_within_rule(UNC_RULE_STRIDE, instruction, "the repeat stride of dst",
+                                     instruction->operands[DST].repeatStride, 0, UNC_MOST_LONG);
     int64_t extent = (walk->repeats - 1) * stride +
                      ((stride ? walk->last : walk->lanes) + group - 1) / group * per_group;
     int64_t size = unc_size_of(instruction, DST);

@@ -11,7 +11,7 @@
 /* Elements that a loop of several steps holds as floats at a time. */
 enum { PIECE = 256 };
 
-static void run_copy(const struct unc_run *run) {
+static void run_copy(const struct unc_loop *run) {
     size_t bytes = (size_t)run->count * (size_t)unc_type_bits(run->to) / 8;
     if (run->a.step != 0) {
         memmove(run->dst, run->a.data, bytes);
@@ -46,7 +46,7 @@ static enum unc_map_function map_function(enum uncannyOperation operation) {
     }
 }
 
-static void run_map(const struct unc_run *run) {
+static void run_map(const struct unc_loop *run) {
     void *data[] = {run->dst, (void *)run->a.data};
     unc_cpu_map_run(map_function(run->operation), run->to, run->from, 1, data, run->count);
 }
@@ -71,7 +71,7 @@ static void gate(float *a, float *b, float beta, int count) {
 }
 
 /* The functions of two floats that have no vector formula of their own. */
-static void run_in_pieces(const struct unc_run *run) {
+static void run_in_pieces(const struct unc_loop *run) {
     float a[PIECE];
     float b[PIECE];
     for (int64_t first = 0; first < run->count; first += PIECE) {
@@ -89,12 +89,12 @@ static void run_in_pieces(const struct unc_run *run) {
     }
 }
 
-static void run_swiglu(const struct unc_run *run) {
+static void run_swiglu(const struct unc_loop *run) {
     void *data[] = {run->dst, (void *)run->b.data, (void *)run->a.data};
     unc_cpu_map_run(UNC_MAP_SWIGLU, run->to, run->from, 1, data, run->count);
 }
 
-static unc_runner cast_runner(enum unc_isa isa, const struct unc_run *run) {
+static unc_runner cast_runner(enum unc_isa isa, const struct unc_loop *run) {
     bool floats = unc_type_is_float(run->to) && unc_type_is_float(run->from);
     if (run->to == run->from) {
         /* A float is cast to its own type to make it whole. */
@@ -105,7 +105,7 @@ static unc_runner cast_runner(enum unc_isa isa, const struct unc_run *run) {
     return floats && nearest ? run_map : *UNC_ISA_PICK(isa, unc_run_cast);
 }
 
-unc_runner unc_runner_for(enum unc_isa isa, const struct unc_run *run) {
+unc_runner unc_runner_for(enum unc_isa isa, const struct unc_loop *run) {
     switch (run->operation) {
     case UNCANNY_COPY:
         return run_copy;

@@ -67,7 +67,7 @@ struct unc_source {
     int64_t step; /* bytes from an element to the next */
 };
 
-struct unc_run {
+struct unc_loop {
     enum uncannyOperation operation;
     uint32_t mode;
     int to, from; /* the types of the destination, and of both sources */
@@ -78,7 +78,7 @@ struct unc_run {
     int64_t count;
 };
 
-typedef void (*unc_runner)(const struct unc_run *run);
+typedef void (*unc_runner)(const struct unc_loop *run);
 
 UNC_ISA_DECLARE(unc_runner, unc_run_floats);
 UNC_ISA_DECLARE(unc_runner, unc_run_integers);
@@ -88,7 +88,7 @@ UNC_ISA_DECLARE(unc_runner, unc_run_compare);
 UNC_ISA_DECLARE(unc_runner, unc_run_select);
 
 /* The function that performs this run's operation on its types. */
-unc_runner unc_runner_for(enum unc_isa isa, const struct unc_run *run);
+unc_runner unc_runner_for(enum unc_isa isa, const struct unc_loop *run);
 
 /* Copies or converts between float types, rounding to nearest even. */
 void unc_convert(int to, void *dst, int from, const void *src, int64_t count);

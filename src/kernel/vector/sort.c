@@ -49,7 +49,7 @@ struct columns {
 };
 
 static struct columns columns_of(const struct unc_instruction *instruction) {
-    struct columns columns = {.count = PER_REPEAT * unc_repeats(instruction, UNC_MOST_REPEATS),
+    struct columns columns = {.count = PER_REPEAT * unc_repeat_count(instruction, UNC_MOST_REPEATS),
                               .size = unc_size_of(instruction, SCORES)};
     if (columns.count > 0) {
         columns.records = unc_tensor(instruction, RECORDS, "the sorted tensor", 8 * columns.count);
@@ -106,7 +106,7 @@ void unc_merge(const struct unc_instruction *instruction) {
                   (unsigned long long)in_use);
     }
     int count = __builtin_popcountll(in_use);
-    int64_t repeats = unc_repeats(instruction, UNC_MOST_REPEATS);
+    int64_t repeats = unc_repeat_count(instruction, UNC_MOST_REPEATS);
     int64_t lengths[LISTS] = {0};
     int64_t total = 0;
     for (int i = 0; i < count; i++) {

@@ -14,7 +14,8 @@ void unc_set_mask(const struct unc_instruction *instruction, int width) {
     uint64_t high = lanes->mask[1];
     if (lanes->form == UNCANNY_LANES_FIRST && !state->counts) {
         /* The manual starts at 1, but vllm-ascend copies an empty tail with a mask of 0. */
-        int64_t count = unc_within(instruction, "the mask", (int64_t)low, 0, width);
+        int64_t count =
+            unc_within_rule(UNC_RULE_MASK, instruction, "the mask", (int64_t)low, 0, width);
         low = low_bits(count);
         high = low_bits(count - 64);
     }
@@ -33,15 +34,16 @@ void unc_find_walk(const struct unc_instruction *instruction, int width, int64_t
         bool given = lanes->form == UNCANNY_LANES_COUNT;
         int64_t count = (int64_t)(given ? lanes->mask[0] : ~state->masked_off[0]);
         const char *name = given ? "the count" : "the count in the mask register";
-        *walk =
-            unc_walk_counting(unc_within(instruction, name, count, 0, UNC_MOST_ELEMENTS), width);
+        *walk = unc_walk_counting(
+            unc_within_rule(UNC_RULE_BOUNDS, instruction, name, count, 0, UNC_MOST_ELEMENTS),
+            width);
         return;
     }
 
     uint64_t low = ~state->masked_off[0] & low_bits(width);
     uint64_t high = ~state->masked_off[1] & low_bits(width - 64);
     int used = high ? 128 - __builtin_clzll(high) : low ? 64 - __builtin_clzll(low) : 0;
-    int64_t repeats = unc_repeats(instruction, most_repeats);
+    int64_t repeats = unc_repeat_count(instruction, most_repeats);
     *walk = (struct unc_walk){.repeats = used ? repeats : 0,
                               .width = width,
                               .lanes = used,
@@ -69,8 +71,9 @@ static void locate(const struct unc_instruction *instruction, int index, const c
 static int64_t stride_bytes(const struct unc_instruction *instruction, const char *kind,
                             const char *name, int64_t blocks, int most) {
     if (blocks < 0 || blocks > most) {
-        unc_fault(instruction->call, "the %s stride of %s is %lld, and must be from 0 to %d", kind,
-                  name, (long long)blocks, most);
+        unc_fault_as(UNC_RULE_STRIDE, instruction->call,
+                     "the %s stride of %s is %lld, and must be from 0 to %d", kind, name,
+                     (long long)blocks, most);
     }
     return blocks * UNC_DATA_BLOCK;
 }

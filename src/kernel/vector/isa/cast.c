@@ -120,7 +120,7 @@ VEC_INLINE void store_integers(int type, char *data, int64_t first, vi32 x, int 
 }
 
 /* The sources as floats that round to the destination's float type as the sources would. */
-VEC_INLINE vf32 integers_as_floats(const struct unc_run *run, int64_t first, int count) {
+VEC_INLINE vf32 integers_as_floats(const struct unc_loop *run, int64_t first, int count) {
     vi32 small = {0};
     if (run->from != UNC_I64) {
         small = load_integers(run->from, run->a.data, first, count);
@@ -138,7 +138,7 @@ VEC_INLINE vf32 integers_as_floats(const struct unc_run *run, int64_t first, int
     return x;
 }
 
-static void cast_to_floats(struct unc_run run) {
+static void cast_to_floats(struct unc_loop run) {
     for (int64_t first = 0; first < run.count; first += VEC_LANES) {
         int count = lanes_at(&run, first);
         vf32 x = unc_type_is_float(run.from) ? load_source(run.from, run.a, first, count)
@@ -152,12 +152,12 @@ static void cast_to_floats(struct unc_run run) {
     }
 }
 
-VEC_INLINE vf32 whole_numbers(const struct unc_run *run, int64_t first, int count) {
+VEC_INLINE vf32 whole_numbers(const struct unc_loop *run, int64_t first, int count) {
     vf32 x = load_source(run->from, run->a, first, count);
     return to_whole(run->mode, vec_select(vec_eq(x, x), x, vec_splat(0)));
 }
 
-static void cast_to_integers(struct unc_run run) {
+static void cast_to_integers(struct unc_loop run) {
     for (int64_t first = 0; first < run.count; first += VEC_LANES) {
         int count = lanes_at(&run, first);
         vi32 x = {0};
@@ -178,7 +178,7 @@ static void cast_to_integers(struct unc_run run) {
     }
 }
 
-static void cast_to_i64(struct unc_run run) {
+static void cast_to_i64(struct unc_loop run) {
     bool floats = unc_type_is_float(run.from);
     for (int64_t first = 0; first < run.count; first += VEC_LANES) {
         int count = lanes_at(&run, first);
@@ -193,7 +193,7 @@ static void cast_to_i64(struct unc_run run) {
     }
 }
 
-static void run_cast(const struct unc_run *run) {
+static void run_cast(const struct unc_loop *run) {
     if (unc_type_is_float(run->to)) {
         cast_to_floats(*run);
     } else if (run->to == UNC_I64) {

@@ -84,7 +84,7 @@ static vf32 arctangent(vf32 x) {
     return vec_copysign(vec_from_f64(low, high), x);
 }
 
-static void run_circular(const struct unc_run *run) {
+static void run_circular(const struct unc_loop *run) {
     for (int64_t first = 0; first < run->count; first += VEC_LANES) {
         int count = lanes_at(run, first);
         vf32 x = load_source(run->from, run->a, first, count);

@@ -3,7 +3,7 @@
 
 #include "prim/formula/formula.h"
 
-VEC_INLINE vf32 apply(enum uncannyOperation operation, int to, int from, const struct unc_run *run,
+VEC_INLINE vf32 apply(enum uncannyOperation operation, int to, int from, const struct unc_loop *run,
                       int64_t first, int count) {
     vf32 zero = vec_splat(0);
     vf32 a = load_source(from, run->a, first, count);
@@ -48,7 +48,7 @@ VEC_INLINE vf32 apply(enum uncannyOperation operation, int to, int from, const s
 }
 
 /* The whole vectors of a run, with its operation and type known. Gives the elements done. */
-VEC_INLINE int64_t sweep_as(enum uncannyOperation operation, int type, struct unc_run run) {
+VEC_INLINE int64_t sweep_as(enum uncannyOperation operation, int type, struct unc_loop run) {
     int64_t first = 0;
     for (; first + VEC_LANES <= run.count; first += VEC_LANES) {
         store_lanes(type, run.dst, first, apply(operation, type, type, &run, first, VEC_LANES),
@@ -57,13 +57,13 @@ VEC_INLINE int64_t sweep_as(enum uncannyOperation operation, int type, struct un
     return first;
 }
 
-VEC_INLINE int64_t sweep(enum uncannyOperation operation, const struct unc_run *run) {
+VEC_INLINE int64_t sweep(enum uncannyOperation operation, const struct unc_loop *run) {
     return run->from == UNC_F32 ? sweep_as(operation, UNC_F32, *run)
                                 : sweep_as(operation, UNC_F16, *run);
 }
 
 /* The operations that kernels spend their time in have loops of their own. */
-static int64_t sweep_common(const struct unc_run *run) {
+static int64_t sweep_common(const struct unc_loop *run) {
     if (run->to != run->from || run->to == UNC_BF16) {
         return 0;
     }
@@ -93,9 +93,9 @@ static int64_t sweep_common(const struct unc_run *run) {
     }
 }
 
-static void run_floats(const struct unc_run *given) {
+static void run_floats(const struct unc_loop *given) {
     /* A copy, which the stores cannot be taken to change. */
-    struct unc_run run = *given;
+    struct unc_loop run = *given;
     for (int64_t first = sweep_common(given); first < run.count; first += VEC_LANES) {
         int count = lanes_at(&run, first);
         store_lanes(run.to, run.dst, first,

@@ -1,7 +1,7 @@
 /* Arithmetic on integers of 16 and 32 bits, which wraps; and logic on integers of any size. */
 #include "kernel/vector/isa/lanes.h"
 
-static vu32 shift_right(const struct unc_run *run, vu32 a, uint32_t distance) {
+static vu32 shift_right(const struct unc_loop *run, vu32 a, uint32_t distance) {
     if (run->to == UNC_U16 || run->to == UNC_U32) {
         return distance < 32 ? a >> distance : (vu32){0};
     }
@@ -22,7 +22,7 @@ static vu32 power(vu32 base, vi32 exponent) {
     return result & ~(vu32)vanishes;
 }
 
-VEC_INLINE vu32 apply(const struct unc_run *run, vu32 a, vu32 b, int64_t first) {
+VEC_INLINE vu32 apply(const struct unc_loop *run, vu32 a, vu32 b, int64_t first) {
     vi32 zero = {0};
     switch (run->operation) {
     case UNCANNY_ADD:
@@ -52,7 +52,7 @@ VEC_INLINE vu32 apply(const struct unc_run *run, vu32 a, vu32 b, int64_t first) 
     }
 }
 
-static void run_logic(struct unc_run run) {
+static void run_logic(struct unc_loop run) {
     int64_t bytes = run.count * unc_type_bits(run.to) / 8;
     for (int64_t first = 0; first < bytes; first += VEC_BYTES) {
         vu32 a = {0};
@@ -65,8 +65,8 @@ static void run_logic(struct unc_run run) {
     }
 }
 
-static void run_integers(const struct unc_run *given) {
-    struct unc_run run = *given;
+static void run_integers(const struct unc_loop *given) {
+    struct unc_loop run = *given;
     if (run.operation == UNCANNY_AND || run.operation == UNCANNY_OR ||
         run.operation == UNCANNY_NOT) {
         run_logic(run);

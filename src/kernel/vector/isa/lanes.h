@@ -9,7 +9,7 @@
 _Static_assert((int)VEC_BYTES <= (int)UNC_SCALAR_BYTES, "a scalar source fills a vector");
 
 /* Elements in the vector that starts at `first`. */
-VEC_INLINE int lanes_at(const struct unc_run *run, int64_t first) {
+VEC_INLINE int lanes_at(const struct unc_loop *run, int64_t first) {
     return run->count - first < VEC_LANES ? (int)(run->count - first) : VEC_LANES;
 }
 

@@ -26,8 +26,8 @@ VEC_INLINE uint32_t relate(enum unc_relation relation, bool floats, vf32 a, vf32
     }
 }
 
-static void run_compare(const struct unc_run *given) {
-    struct unc_run run = *given;
+static void run_compare(const struct unc_loop *given) {
+    struct unc_loop run = *given;
     for (int64_t start = 0; start < run.count; start += WORD) {
         int bits = run.count - start < WORD ? (int)(run.count - start) : WORD;
         uint32_t word = 0;
@@ -48,8 +48,8 @@ static void run_compare(const struct unc_run *given) {
     }
 }
 
-static void run_select(const struct unc_run *given) {
-    struct unc_run run = *given;
+static void run_select(const struct unc_loop *given) {
+    struct unc_loop run = *given;
     int type = is_wide(run.to) ? UNC_U32 : UNC_U16;
     vu32 lane_bits = ((vu32){0} + 1) << lane_numbers();
     for (int64_t start = 0; start < run.count; start += WORD) {

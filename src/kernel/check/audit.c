@@ -1,0 +1,150 @@
+/* The life of a checked launch and of its blocks, and the rules about how a block ends. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "kernel/check/state.h"
+
+enum { CHIP_STACK = 32 * 1024 };
+
+struct unc_audit *unc_audit_begin(struct unc_run *run) {
+    struct unc_audit *audit = malloc(sizeof *audit);
+    if (audit) {
+        memset(audit, 0, offsetof(struct unc_audit, sites));
+        audit->run = run;
+        audit->work = unc_work_current();
+        audit->sites[0] = (struct unc_site){.call = run->kernel->launch};
+        audit->site_count = audit->origin_count = 1;
+    }
+    return audit;
+}
+
+void unc_audit_end(struct unc_audit *audit) {
+    for (int site = 0; site < audit->site_count; site++) {
+        unc_global_tell(audit, &audit->sites[site]);
+    }
+    unc_ledger_free(audit->ledger);
+    unc_channels_free(audit->channels);
+    free(audit);
+}
+
+static size_t trace_bytes(size_t bytes) {
+    return bytes / UNC_DATA_BLOCK * sizeof(uint64_t);
+}
+
+static size_t shadow_bytes(size_t bytes) {
+    return bytes + UNC_TRACES * trace_bytes(bytes);
+}
+
+static struct unc_watch *make_watch(struct unc_core *core) {
+    size_t bytes = (size_t)(core->memory[UNC_L0C] - core->memory[0]) +
+                   unc_memory_bytes(core->unit.chip, UNC_L0C);
+    struct unc_watch *watch = calloc(1, sizeof *watch);
+    uint8_t *shadow = watch ? mmap(NULL, shadow_bytes(bytes), PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                            : MAP_FAILED;
+    if (shadow == MAP_FAILED) {
+        free(watch);
+        return NULL;
+    }
+    watch->core = core;
+    watch->bytes = bytes;
+    watch->taint = shadow;
+    for (int trace = 0; trace < UNC_TRACES; trace++) {
+        watch->traces[trace] = (uint64_t *)(shadow + bytes + trace * trace_bytes(bytes));
+    }
+    return watch;
+}
+
+bool unc_watch_attach(struct unc_audit *audit, struct unc_core *core) {
+    struct unc_watch *watch = core->idle_watch ? core->idle_watch : make_watch(core);
+    if (watch) {
+        core->unit.watch = core->idle_watch = watch;
+        watch->audit = audit;
+        audit->now = watch->latest > audit->now ? watch->latest : audit->now;
+    }
+    return watch != NULL;
+}
+
+void unc_watch_free(struct unc_watch *watch) {
+    if (watch) {
+        munmap(watch->taint, shadow_bytes(watch->bytes));
+        free(watch->cached);
+        free(watch);
+    }
+}
+
+void *unc_grow(struct unc_watch *watch, void *memory, size_t old_bytes, size_t bytes) {
+    char *grown = realloc(memory, bytes);
+    if (!grown) {
+        unc_core_stop(watch->core, UNC_NO_MEMORY, unc_call_at(watch, watch->site),
+                      "the host has no memory left for the checker");
+    }
+    memset(grown + old_bytes, 0, bytes - old_bytes);
+    return grown;
+}
+
+static uint16_t site_of(struct unc_audit *audit, const struct uncannyCall *call) {
+    uint32_t slot =
+        ((uint32_t)call->line * 31 + (uint32_t)(uintptr_t)call->name) * 2654435761U >> 16;
+    for (;; slot++) {
+        uint16_t *site = &audit->site_slots[slot % (2 * UNC_SITES)];
+        if (*site == 0 && audit->site_count < UNC_SITES) {
+            *site = (uint16_t)audit->site_count++;
+            audit->sites[*site] = (struct unc_site){.call = *call};
+        }
+        const struct uncannyCall *known = &audit->sites[*site].call;
+        if (*site == 0 ||
+            (known->line == call->line && known->name == call->name && known->file == call->file)) {
+            return *site;
+        }
+    }
+}
+
+/* The host's frames stand in for the chip's, whose compiler is not here. */
+static void check_stack(struct unc_watch *watch) {
+    const struct unc_fibre_side *side = &watch->core->fibre.own;
+    size_t used =
+        (uintptr_t)side->stack + side->stack_bytes - (uintptr_t)__builtin_frame_address(0);
+    if (used > CHIP_STACK && !watch->block.deep) {
+        watch->block.deep = true;
+        unc_break(watch, UNC_RULE_STACK,
+                  "about %zu KiB of stack are in use here, and a core has %d", used / 1024,
+                  CHIP_STACK / 1024);
+    }
+}
+
+void unc_watch_call(struct unc_watch *watch, const struct uncannyCall *call) {
+    unc_check_settle(watch);
+    watch->site = site_of(watch->audit, call);
+    watch->latest = ++watch->audit->now;
+    check_stack(watch);
+}
+
+void unc_check_block_begin(struct unc_watch *watch) {
+    watch->block = (struct unc_block_watch){0};
+    unc_pipes_begin(watch);
+}
+
+void unc_check_atomic_mode(struct unc_watch *watch, const struct uncannyCall *call) {
+    unc_watch_call(watch, call);
+    watch->block.atomic_site = watch->site;
+    unc_chip_check_atomic(watch);
+}
+
+void unc_check_block_end(struct unc_watch *watch) {
+    unc_check_settle(watch);
+    unc_pipes_end(watch);
+    if (watch->core->block.atomic != UNC_ATOMIC_NONE) {
+        unc_watch_call(watch, unc_call_at(watch, watch->block.atomic_site));
+        unc_break(watch, UNC_RULE_MODE_LEFT,
+                  "the atomic mode is still on when the block ends, so the next kernel's copies "
+                  "would combine too");
+    }
+    if (watch->core->unit.vector.counts) {
+        unc_watch_call(watch, unc_call_at(watch, watch->block.mask_site));
+        unc_break(watch, UNC_RULE_MODE_LEFT,
+                  "the mask is still a count when the block ends, so the next kernel's masks would "
+                  "be misread");
+    }
+}

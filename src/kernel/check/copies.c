@@ -1,0 +1,220 @@
+/* The checks of copies, and of the vendor's routines that move whole tensors. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "kernel/check/state.h"
+
+/* On the chip a cube core skips the copies that only vector cores can do. */
+static bool is_skipped(const struct unc_watch *watch, const struct uncannyBuffer *buffer) {
+    const struct unc_run *run = watch->audit->run;
+    return buffer->memory == UNC_UB && run->vectors > 0 &&
+           unc_sub_block(run, watch->core->block.number) < 0;
+}
+
+static const struct unc_extent *extent_of(struct unc_watch *watch, struct uncannyGlobal place) {
+    const struct uncannyCall *call = unc_call_at(watch, watch->site);
+    const struct unc_extent *extent = unc_global_extent(watch->core, call, place.origin);
+    return extent ? extent : unc_global_extent(watch->core, call, place.data);
+}
+
+/* How many of the bytes at `data` lie before the end of their allocation. */
+static uint64_t inside(const struct unc_extent *extent, const char *data, uint64_t bytes) {
+    uint64_t offset = extent ? (uint64_t)(data - extent->base) : 0;
+    uint64_t room = !extent ? bytes : offset < extent->size ? extent->size - offset : 0;
+    return bytes < room ? bytes : room;
+}
+
+static void trace_bursts(struct unc_watch *watch, int pipe, struct uncannyLocal place,
+                         uint32_t bursts, uint64_t bytes, uint64_t gap, bool writes) {
+    if (gap == 0) {
+        bytes *= bursts;
+        bursts = 1;
+    }
+    for (uint32_t burst = 0; burst < bursts; burst++) {
+        unc_trace(watch, pipe, place.buffer, place.data + burst * (bytes + gap), bytes, writes);
+    }
+}
+
+static void load_taints(struct unc_watch *watch, uint8_t *taint, const char *from, uint64_t bytes) {
+    for (uint64_t done = 0, part; done < bytes; done += part) {
+        bool written;
+        part = unc_written_run(from + done, bytes - done, &written);
+        memset(taint + done, written ? 0 : unc_origin(watch, UNC_NEVER_WRITTEN), part);
+    }
+}
+
+void unc_check_copy_in(struct unc_watch *watch, const struct uncannyCall *call,
+                       struct uncannyLocal target, struct uncannyGlobal source,
+                       const struct uncannyCopy *copy) {
+    unc_watch_call(watch, call);
+    unc_chip_check_copy(watch);
+    watch->block.dropped = 0;
+    uint64_t padded = unc_whole_blocks(copy->left + copy->bytes + copy->right);
+    trace_bursts(watch, UNC_PIPE_MTE2, target, copy->bursts, padded, copy->target_gap, true);
+    if (is_skipped(watch, target.buffer)) {
+        return;
+    }
+
+    const struct unc_extent *extent = extent_of(watch, source);
+    bool filled = copy->filler && (copy->left || copy->right);
+    for (uint32_t burst = 0; burst < copy->bursts; burst++) {
+        uint8_t *taint = unc_taint_at(watch, target.data + burst * (padded + copy->target_gap));
+        const char *from = source.data + burst * (copy->bytes + copy->source_gap);
+        uint64_t bytes = inside(extent, from, copy->bytes);
+        if (padded != copy->bytes) {
+            uint8_t padding = filled ? 0 : unc_origin(watch, UNC_PADDING);
+            memset(taint, padding, copy->left);
+            memset(taint + copy->left + copy->bytes, padding, padded - copy->left - copy->bytes);
+        }
+        load_taints(watch, taint + copy->left, from, bytes);
+        unc_global_access(watch, UNC_BY_COPY, UNC_READS, (struct unc_runs){from, bytes, 0, 1},
+                          copy->type - 1);
+        if (extent && bytes < copy->bytes) {
+            memset(taint + copy->left + bytes, unc_origin(watch, UNC_PAST_END),
+                   copy->bytes - bytes);
+            unc_break(watch, UNC_RULE_READ_PAST_END,
+                      "%s reads %" PRIu64 " bytes past the end of a global allocation of %zu bytes",
+                      call->name, copy->bytes - bytes, extent->size);
+        }
+    }
+}
+
+/* Adding zero changes nothing, so kernels store a ragged tail that way, over their neighbours. */
+static void trim_zeros(const char *from, uint64_t element, uint64_t *low, uint64_t *high) {
+    while (*high > 0 && from[*high - 1] == 0) {
+        --*high;
+    }
+    while (*low < *high && from[*low] == 0) {
+        ++*low;
+    }
+    *low -= *low % element;
+    *high += (element - *high % element) % element;
+}
+
+/* A workspace is no output, so garbage may rest there until it is loaded again. */
+static bool is_workspace(const struct unc_watch *watch, const struct unc_extent *extent) {
+    return extent &&
+           (uintptr_t)watch->core->block.workspace - (uintptr_t)extent->base < extent->size;
+}
+
+static void leave_garbage(struct unc_watch *watch, const char *to, const uint8_t *taint,
+                          uint64_t bytes) {
+    const struct uncannyCall *call = unc_call_at(watch, watch->site);
+    const struct unc_toucher by = {call->name, call->file, call->line, UNC_U8, 0, 0};
+    watch->audit->spoiled = true;
+    for (uint64_t low = 0, high = 0; low < bytes; low = high) {
+        while (high < bytes && !taint[high] == !taint[low]) {
+            high++;
+        }
+        if (taint[low]) {
+            unc_set_garbage(&by, to + low, high - low);
+        }
+    }
+}
+
+struct garbage {
+    uint8_t origin;
+    uint64_t bytes, offset;
+};
+
+static void count_garbage(struct garbage *garbage, const uint8_t *taint, uint64_t bytes,
+                          uint64_t offset) {
+    for (uint64_t i = 0; i < bytes; i++) {
+        if (taint[i] && garbage->bytes++ == 0) {
+            garbage->origin = taint[i];
+            garbage->offset = offset + i;
+        }
+    }
+}
+
+void unc_check_copy_out(struct unc_watch *watch, const struct uncannyCall *call,
+                        struct uncannyGlobal target, struct uncannyLocal source,
+                        const struct uncannyCopy *copy) {
+    unc_watch_call(watch, call);
+    unc_chip_check_copy(watch);
+    uint64_t padded = unc_whole_blocks(copy->bytes);
+    trace_bursts(watch, UNC_PIPE_MTE3, source, copy->bursts, padded, copy->source_gap, false);
+
+    const struct unc_extent *extent = extent_of(watch, target);
+    enum unc_atomic atomic = watch->core->block.atomic;
+    struct garbage garbage = {0};
+    for (uint32_t burst = 0; burst < copy->bursts && !is_skipped(watch, source.buffer); burst++) {
+        const char *from = source.data + burst * (padded + copy->source_gap);
+        const char *to = target.data + burst * (copy->bytes + copy->target_gap);
+        uint64_t low = 0;
+        uint64_t high = copy->bytes;
+        if (atomic == UNC_ATOMIC_ADD) {
+            trim_zeros(from, copy->element, &low, &high);
+        }
+        struct unc_runs run = {to + low, inside(extent, to + low, high - low), 0, 1};
+        if (extent && run.bytes < high - low) {
+            unc_break(watch, UNC_RULE_BOUNDS,
+                      "%s changes %" PRIu64
+                      " bytes past the end of a global allocation of %zu bytes",
+                      call->name, high - low - run.bytes, extent->size);
+        }
+        if (atomic) {
+            unc_global_require(watch, UNC_COMBINES, run);
+        }
+        unc_global_access(watch, UNC_BY_COPY, atomic ? UNC_COMBINES : UNC_WRITES, run,
+                          copy->type - 1);
+        const uint8_t *taint = unc_taint_at(watch, from);
+        if (!unc_first_taint(taint, copy->bytes)) {
+            continue;
+        }
+        if (is_workspace(watch, extent)) {
+            leave_garbage(watch, to, taint, inside(extent, to, copy->bytes));
+        } else {
+            count_garbage(&garbage, taint, copy->bytes, burst * copy->bytes);
+        }
+    }
+    watch->block.dropped = 0;
+    if (garbage.bytes) {
+        unc_global_garbage(watch, garbage.origin, garbage.bytes, garbage.offset);
+    }
+}
+
+/* The vector pipe copies within the unified buffer. The pipes of other copies are not tracked. */
+void unc_check_copy_within(struct unc_watch *watch, const struct uncannyCall *call,
+                           struct uncannyLocal target, struct uncannyLocal source,
+                           const struct uncannyCopy *copy) {
+    unc_watch_call(watch, call);
+    watch->block.dropped = 0;
+    bool unified = target.buffer->memory == UNC_UB && source.buffer->memory == UNC_UB;
+    int pipe = unified ? UNC_PIPE_V : UNC_PIPE_S;
+    trace_bursts(watch, pipe, source, copy->bursts, copy->bytes, copy->source_gap, false);
+    trace_bursts(watch, pipe, target, copy->bursts, copy->bytes, copy->target_gap, true);
+    for (uint32_t burst = 0; burst < copy->bursts; burst++) {
+        memmove(unc_taint_at(watch, target.data + burst * (copy->bytes + copy->target_gap)),
+                unc_taint_at(watch, source.data + burst * (copy->bytes + copy->source_gap)),
+                copy->bytes);
+    }
+}
+
+void unc_check_routine(struct unc_watch *watch, const struct uncannyCall *call,
+                       const struct uncannyBuffer *buffer, struct unc_runs runs, int type,
+                       enum unc_verb access) {
+    unc_watch_call(watch, call);
+    if (buffer) {
+        for (uint64_t run = 0; run < runs.count; run++) {
+            const char *start = runs.start + run * runs.step;
+            unc_trace(watch, UNC_PIPE_S, buffer, start, runs.bytes, true);
+            memset(unc_taint_at(watch, start), 0, runs.bytes);
+        }
+        return;
+    }
+    if (runs.count == 1 && runs.bytes > 0) {
+        const struct unc_extent *extent = unc_global_extent(watch->core, call, runs.start);
+        uint64_t bytes = inside(extent, runs.start, runs.bytes);
+        if (extent && bytes < runs.bytes) {
+            unc_break(watch, UNC_RULE_READ_PAST_END,
+                      "%s reads %" PRIu64 " bytes past the end of a global allocation of %zu bytes",
+                      call->name, runs.bytes - bytes, extent->size);
+        }
+        runs.bytes = bytes;
+    }
+    if (access != UNC_WRITES) {
+        unc_global_require(watch, access, runs);
+    }
+    unc_global_access(watch, UNC_BY_ROUTINE, access, runs, type);
+}

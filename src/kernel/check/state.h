@@ -1,0 +1,226 @@
+/* What the kernel checker's files share. Time is a counter that each checked instruction of a
+ * launch advances; a clock says up to what time somebody's work is known to have finished. */
+#ifndef UNC_KERNEL_CHECK_STATE_H
+#define UNC_KERNEL_CHECK_STATE_H
+
+#include "check/touch.h"
+#include "kernel/block.h"
+
+enum {
+    UNC_SITES = 1024,  /* any further lines of a kernel are reported at its launch */
+    UNC_ORIGINS = 256, /* a byte's taint is an index among these, or 0 if it holds a value */
+    UNC_CACHE_LINE = 64,
+    UNC_CLOCKED_UNITS = 128 /* no chip has more cores that could wait for each other */
+};
+
+/* Why bytes on the chip hold no value. */
+enum unc_garbage {
+    UNC_NEVER_FILLED,
+    UNC_PADDING,
+    UNC_NEVER_WRITTEN,
+    UNC_PAST_END,
+    UNC_GARBAGE_KINDS
+};
+
+/* A call in the kernel's source. */
+struct unc_site {
+    struct uncannyCall call;
+    uint8_t origins[UNC_GARBAGE_KINDS];
+    /* Global bytes that the host's checker has yet to hear of. */
+    const char *low, *high;
+    int type, dropped;
+    bool writes;
+};
+
+/* The pipes that run beside the scalar one and touch what the checker tracks. */
+enum unc_worker { UNC_VECTOR, UNC_LOADER, UNC_STORER, UNC_WORKERS };
+
+struct unc_pipe_clock {
+    uint64_t done[UNC_WORKERS];
+};
+
+struct unc_audit {
+    struct unc_run *run;
+    struct unc_work *work;
+    uint64_t now;
+    uint64_t reported_at; /* with `reported`, keeps one instruction to one finding of a rule */
+    enum unc_kernel_rule reported;
+    bool polls;   /* blocks order themselves by polling, which clocks cannot follow */
+    bool spoiled; /* it has stored garbage, so a NaN in its outputs is no news */
+    struct unc_ledger *ledger;
+    struct unc_channels *channels;
+    int site_count, origin_count;
+    uint16_t site_slots[2 * UNC_SITES];
+    struct unc_site sites[UNC_SITES];
+    struct {
+        uint16_t site;
+        uint8_t kind;
+    } origins[UNC_ORIGINS];
+};
+
+struct unc_buffer_watch {
+    struct unc_pipe_clock handed; /* by the last EnQue or FreeTensor */
+    uint64_t freed_at;
+    uint32_t dirty; /* bytes from its start that may hold values */
+    uint8_t origin;
+    bool bound;   /* its queue names pipes of its own, so it is taken to order them all */
+    bool escaped; /* the kernel has a raw pointer to it */
+};
+
+/* Cleared when a block starts. */
+struct unc_block_watch {
+    uint64_t signalled_at; /* when a pipe last took a clock for another */
+    uint64_t sent_at;      /* when the core last did so for another core */
+    uint64_t floor;        /* all cores' work up to here precedes this one's */
+    bool has_clock;        /* whether `cores` has been cleared */
+    bool just_flushed;
+    bool deep; /* its stack has been reported */
+    uint32_t poisoned[UNC_MEMORY_COUNT];
+    uint16_t atomic_site, mask_site;
+    uint8_t scalar_origin; /* of the last garbage that a scalar read gave */
+    int dropped;           /* bytes that the next copy has lost */
+    size_t cached_count;
+    struct {
+        const char *data; /* a global element that was handed out by reference, or null */
+        uint64_t bits;
+        size_t bytes;
+        int type;
+        uint16_t site;
+    } lent;
+};
+
+enum unc_trace { UNC_LOADED, UNC_STORED, UNC_VECTOR_READ, UNC_VECTOR_WROTE, UNC_TRACES };
+
+struct unc_watch {
+    struct unc_audit *audit;
+    struct unc_core *core;
+    uint16_t site;   /* of the running instruction */
+    uint64_t latest; /* no trace is later, so a later launch need not clear them */
+    struct unc_block_watch block;
+    struct unc_pipe_clock pipes[UNC_PIPES];
+    uint64_t cores[UNC_CLOCKED_UNITS];
+
+    /* The shadows of all on-chip memory: a taint for each byte, and for each 32 bytes the time and
+     * site of the last access of each kind. */
+    size_t bytes;
+    uint8_t *taint;
+    uint64_t *traces[UNC_TRACES];
+    uint64_t traced_at[UNC_TRACES];
+
+    const char **cached; /* lines that may be in the scalar cache */
+    size_t cached_room;
+    struct unc_buffer_watch buffers[UNC_RECORDS];
+    struct {
+        struct unc_pipe_clock clock;
+        uint16_t site;
+    } flags[UNC_PIPES][UNC_PIPES][UNC_EVENT_IDS];
+};
+
+static inline uint8_t *unc_taint_at(const struct unc_watch *watch, const char *data) {
+    return watch->taint + (data - watch->core->memory[0]);
+}
+
+static inline struct unc_buffer_watch *unc_buffer_watch(struct unc_watch *watch,
+                                                        const struct uncannyBuffer *buffer) {
+    return &watch->buffers[(uint8_t)(buffer - watch->core->buffers)];
+}
+
+static inline const struct uncannyCall *unc_call_at(const struct unc_watch *watch, uint16_t site) {
+    return &watch->audit->sites[site].call;
+}
+
+/* audit.c: every hook begins by entering its call, which becomes the watch's site. */
+void unc_watch_call(struct unc_watch *watch, const struct uncannyCall *call);
+
+/* As realloc, with the new bytes zero. It stops the kernel if memory has run out. */
+void *unc_grow(struct unc_watch *watch, void *memory, size_t old_bytes, size_t bytes);
+
+/* report.c: a finding at the watch's site, and perhaps at a second one. */
+struct unc_breach {
+    enum unc_kernel_rule rule;
+    const char *role; /* of `other`, before its call's name; null if there is no other */
+    uint16_t other;
+    const char *cure; /* or null for the rule's */
+};
+__attribute__((format(printf, 3, 4))) void
+unc_breach(struct unc_watch *watch, struct unc_breach breach, const char *format, ...);
+
+#define unc_break(watch, broken, ...)                                                              \
+    unc_breach(watch, (struct unc_breach){.rule = (broken)}, __VA_ARGS__)
+
+/* pipes.c */
+void unc_pipes_begin(struct unc_watch *watch);
+void unc_pipes_end(struct unc_watch *watch);
+void unc_pipes_barrier(struct unc_watch *watch, int pipe);
+
+/* What a pipe has been given so far, and making another wait for that. */
+struct unc_pipe_clock unc_pipe_signal(struct unc_watch *watch, int pipe);
+void unc_pipe_await(struct unc_watch *watch, int pipe, const struct unc_pipe_clock *clock);
+
+/* Up to what time a worker's instructions precede the next on `pipe`. */
+static inline uint64_t unc_pipe_knows(const struct unc_watch *watch, int pipe,
+                                      enum unc_worker worker) {
+    uint64_t own = watch->pipes[pipe].done[worker];
+    uint64_t issued = watch->pipes[UNC_PIPE_S].done[worker];
+    return own > issued ? own : issued;
+}
+
+/* Judges the running instruction against an earlier one of the same core that does not precede it.
+ * They are ordered afterwards, so one missing flag makes one finding. */
+struct unc_hazard {
+    int pipe;
+    enum unc_worker earlier;
+    uint16_t site;
+    bool writes, wrote;
+    bool reused; /* FreeTensor and AllocTensor came between them */
+    const char *memory;
+};
+void unc_hazard(struct unc_watch *watch, struct unc_hazard hazard);
+
+/* hazards.c: the running instruction touches bytes of a buffer from a pipe. */
+void unc_trace(struct unc_watch *watch, int pipe, const struct uncannyBuffer *buffer,
+               const char *data, uint64_t bytes, bool writes);
+
+/* queues.c */
+void unc_queue_bind(struct unc_watch *watch, const struct uncannyQueue *queue);
+void unc_buffer_escape(struct unc_watch *watch, const struct uncannyBuffer *buffer);
+
+/* cores.c: whether what another core did at a time precedes this one's next instruction. */
+bool unc_core_precedes(const struct unc_watch *watch, int unit, uint64_t time);
+void unc_channels_free(struct unc_channels *channels);
+
+/* ledger.c: the running instruction touches global bytes; the scalar cache drops one line, or with
+ * null all of them. */
+void unc_ledger_enter(struct unc_watch *watch, enum unc_route route, enum unc_verb access,
+                      const char *data, uint64_t bytes);
+void unc_ledger_flush(struct unc_watch *watch, const char *address);
+void unc_ledger_free(struct unc_ledger *ledger);
+
+/* global.c: enters an access in the ledger and tells the host's checker. A write leaves values. */
+void unc_global_access(struct unc_watch *watch, enum unc_route route, enum unc_verb access,
+                       struct unc_runs runs, int type);
+void unc_global_tell(struct unc_audit *audit, struct unc_site *site);
+
+/* Reports global bytes that the running instruction uses, and that were never written. */
+void unc_global_require(struct unc_watch *watch, enum unc_verb access, struct unc_runs runs);
+
+/* The running instruction has stored `bytes` of garbage, of which `origin` is the first's. */
+void unc_global_garbage(struct unc_watch *watch, uint8_t origin, uint64_t bytes, uint64_t offset);
+
+/* taint.c */
+uint8_t unc_origin(struct unc_watch *watch, enum unc_garbage kind);
+void unc_spoil(struct unc_watch *watch, char *data, uint64_t bytes, uint8_t origin);
+
+/* The origin of the first garbage among `bytes` taints, or 0. */
+uint8_t unc_first_taint(const uint8_t *taint, uint64_t bytes);
+
+/* The origin of a value that has come through the kernel's own variables, or 0. */
+uint8_t unc_scalar_taint(const struct unc_watch *watch, int type, uint64_t bits);
+
+/* chip.c: reports what the emulated chip lacks. */
+void unc_chip_check_copy(struct unc_watch *watch);
+void unc_chip_check_atomic(struct unc_watch *watch);
+void unc_chip_check_barrier(struct unc_watch *watch);
+void unc_chip_check_instruction(struct unc_watch *watch, const struct unc_instruction *instruction);
+
+#endif

@@ -1,0 +1,58 @@
+/* Garbage on the chip. Each byte has a taint, which says where its garbage came from. Computing
+ * with garbage is no fault, so taints only travel with the data until it is stored. */
+#include <string.h>
+
+#include "kernel/check/state.h"
+#include "kernel/vector/run.h"
+
+/* A NaN as a half, as a bfloat16_t and, twice over, as a float. */
+#define POISON UINT64_C(0xffa5ffa5ffa5ffa5)
+
+uint8_t unc_origin(struct unc_watch *watch, enum unc_garbage kind) {
+    struct unc_audit *audit = watch->audit;
+    uint8_t *origin = &audit->sites[watch->site].origins[kind];
+    if (*origin == 0) {
+        /* Once all are taken, the last one stands for the rest, at the launch's line. */
+        bool full = audit->origin_count == UNC_ORIGINS - 1;
+        *origin = (uint8_t)audit->origin_count;
+        audit->origins[*origin].site = full ? 0 : watch->site;
+        audit->origins[*origin].kind = (uint8_t)kind;
+        audit->origin_count += !full;
+    }
+    return *origin;
+}
+
+/* `data` starts a buffer, and buffers are whole blocks. */
+void unc_spoil(struct unc_watch *watch, char *data, uint64_t bytes, uint8_t origin) {
+    const uint64_t block[] = {POISON, POISON, POISON, POISON};
+    uint64_t done = 0;
+    for (; done < bytes; done += sizeof block) {
+        memcpy(data + done, block, sizeof block);
+    }
+    memset(unc_taint_at(watch, data), origin, done);
+}
+
+uint8_t unc_first_taint(const uint8_t *taint, uint64_t bytes) {
+    /* All are zero if the first is and each equals the next, which the C library finds fastest. */
+    if (bytes == 0 || (*taint == 0 && memcmp(taint, taint + 1, bytes - 1) == 0)) {
+        return 0;
+    }
+    while (*taint == 0) {
+        taint++;
+    }
+    return *taint;
+}
+
+/* A taint cannot follow a value through the kernel's own variables, but the poison does: it stays
+ * itself in a copy, and a NaN in arithmetic. */
+uint8_t unc_scalar_taint(const struct unc_watch *watch, int type, uint64_t bits) {
+    if (watch->block.scalar_origin == 0 || unc_dtype_size(type) == 0) {
+        return 0;
+    }
+    bool garbage = type == UNC_F32   ? (bits & 0x7fffffff) > 0x7f800000
+                   : type == UNC_F16 ? (bits & 0x7fff) > 0x7c00
+                   : type == UNC_BF16
+                       ? (bits & 0x7fff) > 0x7f80
+                       : unc_type_bits(type) > 8 && bits == POISON >> (64 - unc_type_bits(type));
+    return garbage ? watch->block.scalar_origin : 0;
+}

@@ -1,0 +1,28 @@
+/* What a launch has used, for the timeline and the profile. The counters order nothing: they are
+ * read once every block has ended. */
+#include "check/timeline.h"
+#include "kernel/block.h"
+
+void unc_usage_grew(struct unc_run *run, enum unc_memory memory, uint32_t used) {
+    uint32_t peak = atomic_load_explicit(&run->peaks[memory], memory_order_relaxed);
+    while (used > peak && !atomic_compare_exchange_weak(&run->peaks[memory], &peak, used)) {
+    }
+}
+
+void unc_usage_tell(const struct unc_run *run) {
+    static const char *const names[] = {"UB", "L1", "L0A", "L0B", "L0C"};
+    int64_t on_chip = 0;
+    for (int memory = 0; memory < UNC_MEMORY_COUNT; memory++) {
+        uint32_t peak = atomic_load(&run->peaks[memory]);
+        on_chip += peak;
+        if (peak > 0 && unc_timeline_on()) {
+            unc_timeline_peak(run->kernel->launch.name, names[memory], peak,
+                              unc_memory_bytes(run->kernel->chip, memory));
+        }
+    }
+    struct unc_work *work = unc_work_current();
+    if (work) {
+        work->bytes += (int64_t)atomic_load(&run->moved);
+        work->on_chip = on_chip;
+    }
+}
