@@ -58,11 +58,10 @@ static unc_dtype working_type(const struct unc_ref *out, const struct unc_expres
     unc_dtype weak = immediate && expression->constant[2].dtype != UNC_BOOL ? UNC_I64 : UNC_BOOL;
     for (int i = 0; i < UNC_MAP_INPUTS; i++) {
         const struct unc_ref *input = expression->input[i];
-        bool only_chooses = function == UNC_MAP_SELECT && i == 0;
         if (input && unc_dtype_is_float(input->dtype)) {
             return UNC_F32;
         }
-        if (input && !only_chooses) {
+        if (input) {
             unc_dtype *type = input->rank > 0 ? &strong : &weak;
             *type = promote(*type, input->dtype);
         }
@@ -75,8 +74,7 @@ static unc_dtype working_type(const struct unc_ref *out, const struct unc_expres
             return UNC_F32;
         }
     }
-    bool keeps_bool = function == UNC_MAP_SELECT && immediate;
-    return strong != UNC_BOOL || keeps_bool ? strong : weak;
+    return strong != UNC_BOOL ? strong : weak;
 }
 
 static unc_status require_room(const struct unc_ref *out, enum unc_map_function function,
@@ -98,7 +96,7 @@ static unc_status require_room(const struct unc_ref *out, enum unc_map_function 
 static unc_status require_fitting(const struct unc_expression *expression, unc_dtype working) {
     const enum unc_map_function function = expression->function;
     for (int i = 0; i < UNC_MAP_CONSTANTS; i++) {
-        bool shows = function == UNC_MAP_CLAMP || function == UNC_MAP_SELECT ||
+        bool shows = function == UNC_MAP_CLAMP ||
                      (function == UNC_MAP_THRESHOLD && i == 1);
         if (shows && is_given(expression, i)) {
             UNC_TRY(unc_require_fits(expression->constant[i], expression->name[i], working));
@@ -121,7 +119,7 @@ static void set_constants(struct unc_map *map, const struct unc_expression *expr
         }
     }
     /* A tensor that was filled with a number is equal to it, so it is compared in that type. */
-    if (map->immediate && map->function >= UNC_MAP_EQUAL && map->function <= UNC_MAP_LESS_EQUAL) {
+    if (map->immediate && (map->function == UNC_MAP_EQUAL || map->function == UNC_MAP_LESS)) {
         double *number = &map->constant[2].real;
         if (map->in_type == UNC_F16) {
             *number = unc_f16_to_f32(unc_f64_to_f16(*number));
@@ -239,14 +237,6 @@ unc_status unc_op_sub_scalar(struct unc_plan *plan, const struct unc_ref *out,
 unc_status unc_op_logical_not(struct unc_plan *plan, const struct unc_ref *out,
                               const struct unc_ref *x) {
     return unc_op_binary_scalar(plan, out, UNC_MAP_EQUAL, x, unc_integer(0));
-}
-
-unc_status unc_op_masked_fill(struct unc_plan *plan, const struct unc_ref *out,
-                              const struct unc_ref *x, const struct unc_ref *mask,
-                              struct unc_scalar value) {
-    const struct unc_expression expression = {
-        UNC_MAP_SELECT, {mask, NULL, x}, {[2] = value}, {[2] = "value"}};
-    return unc_op_map(plan, out, &expression);
 }
 
 static unc_status with_offset(struct unc_plan *plan, const struct unc_ref *out,

@@ -52,11 +52,6 @@ unc_status unc_op_sub_scalar(struct unc_plan *plan, const struct unc_ref *out,
 unc_status unc_op_logical_not(struct unc_plan *plan, const struct unc_ref *out,
                               const struct unc_ref *x);
 
-/* mask ? value : x. */
-unc_status unc_op_masked_fill(struct unc_plan *plan, const struct unc_ref *out,
-                              const struct unc_ref *x, const struct unc_ref *mask,
-                              struct unc_scalar value);
-
 /* These round ties to even, and clamp to the range of `out`, which is an integer; NaN gives 0. An
  * offset may be absent. The results are round(x / scale) + offset, round(x / scale + offset), and
  * round(x factor + offset). */

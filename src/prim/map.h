@@ -51,20 +51,15 @@ enum unc_map_function {
     UNC_MAP_ABS,        /* y, x */
     UNC_MAP_NEGATE,     /* y, x */
     UNC_MAP_SIGN,       /* y, x */
-    UNC_MAP_CLAMP,      /* y, x: min(max(x, c0), c1) */
+    UNC_MAP_CLAMP,      /* y, x: min(max(x, c0), c1); NaN if any of them is */
     UNC_MAP_THRESHOLD,  /* y, x: x <= c0 ? c1 : x */
     UNC_MAP_ADD,        /* y, a, b: a + c0 b */
     UNC_MAP_MULTIPLY,   /* y, a, b */
     UNC_MAP_POWER,      /* y, a, b: as C's pow; a whole power is truncated, and 0^-n is 0 */
-    UNC_MAP_MAXIMUM,    /* y, a, b: NaN if either is, as is the minimum */
-    UNC_MAP_MINIMUM,    /* y, a, b */
     UNC_MAP_EQUAL,      /* y, a, b */
-    UNC_MAP_UNEQUAL,    /* y, a, b */
     UNC_MAP_LESS,       /* y, a, b */
-    UNC_MAP_LESS_EQUAL, /* y, a, b */
     UNC_MAP_AND,        /* y, a, b */
     UNC_MAP_OR,         /* y, a, b */
-    UNC_MAP_SELECT,     /* y, a, b, c: a ? b : c */
     UNC_MAP_COUNT
 };
 
@@ -117,7 +112,6 @@ UNC_MAP_FACT int unc_map_inputs(enum unc_map_function function) {
     case UNC_MAP_ROUND_QUOTIENT_PLUS:
     case UNC_MAP_ROUND_QUOTIENT_SUM:
     case UNC_MAP_DIFFERENCE_TIMES:
-    case UNC_MAP_SELECT:
         return 3;
     default:
         return function >= UNC_MAP_ADD ? 2 : 1;

@@ -39,7 +39,7 @@ void unc_box_apply_by_rows(const struct unc_map_dense *dense, const struct unc_b
     int64_t row_bytes = length * dense->widest;
     int64_t rows_ahead =
         outer > 0 && row_bytes <= 4 * PREFETCH_BYTES ? unc_divide_up(PREFETCH_BYTES, row_bytes) : 0;
-    struct unc_map_run run = {.count = 0};
+    struct unc_map_run run = {0};
     for (int i = 0; i < dense->operands; i++) {
         run.ahead[i] = rows_ahead ? rows_ahead * box->step[i][outer - 1] : PREFETCH_BYTES;
     }

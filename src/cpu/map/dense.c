@@ -138,7 +138,7 @@ static void apply_converted(const struct unc_map_dense *dense, const struct unc_
         dense->movement->fill(buffers[map->immediate], immediate_pattern(map), block * size, false);
     }
     inner.stream = run->stream && !passages[0].kernel;
-    struct unc_map_run outer = {.count = 0};
+    struct unc_map_run outer = {0};
     for (int64_t done = 0; done < run->count; done += block) {
         outer.count = inner.count = unc_min(block, run->count - done);
         outer.stream = false;

@@ -125,10 +125,9 @@ __device__ __noinline__ Bits convert_any(unc_dtype to, unc_dtype from, Bits bits
 
 DEVICE_INLINE Bits evaluate_plain(const Job &job, Bits a, Bits b, Bits c) {
     if (job.whole) {
-        int64_t x = formula_whole_of(job.type[1], a), y = formula_whole_of(job.type[2], b),
-                z = formula_whole_of(job.type[3], c);
+        int64_t x = formula_whole_of(job.type[1], a), y = formula_whole_of(job.type[2], b), z = 0;
         place_immediate(job.immediate, job.wholes[2], x, y, z);
-        return convert_any(job.out_type, UNC_I64, formula_whole(job.function, job.wholes, x, y, z));
+        return convert_any(job.out_type, UNC_I64, formula_whole(job.function, job.wholes, x, y));
     }
     auto real = [&](int operand, Bits bits) {
         return widen(UNC_F32, convert_any(UNC_F32, job.type[operand], bits));

@@ -15,6 +15,7 @@ VEC_INLINE vf32 formula_untruth(vmask mask) {
     return vec_select(mask, vec_splat(0), vec_splat(1));
 }
 
+/* These two give NaN if either is. */
 VEC_INLINE vf32 formula_maximum(vf32 a, vf32 b) {
     return vec_select(vec_eq(b, b), vec_max(b, a), b);
 }
@@ -78,24 +79,14 @@ VEC_INLINE vf32 formula_plain(enum unc_map_function function, const float *k, vf
         return a * b;
     case UNC_MAP_POWER:
         return formula_pow(a, b);
-    case UNC_MAP_MAXIMUM:
-        return formula_maximum(a, b);
-    case UNC_MAP_MINIMUM:
-        return formula_minimum(a, b);
     case UNC_MAP_EQUAL:
         return formula_truth(vec_eq(a, b));
-    case UNC_MAP_UNEQUAL:
-        return formula_untruth(vec_eq(a, b));
     case UNC_MAP_LESS:
         return formula_truth(vec_lt(a, b));
-    case UNC_MAP_LESS_EQUAL:
-        return formula_truth(vec_le(a, b));
     case UNC_MAP_AND:
         return formula_untruth(vec_eq(a, zero) | vec_eq(b, zero));
-    case UNC_MAP_OR:
-        return formula_untruth(vec_eq(a, zero) & vec_eq(b, zero));
     default:
-        return vec_select(vec_eq(a, zero), c, b);
+        return formula_untruth(vec_eq(a, zero) & vec_eq(b, zero));
     }
 }
 

@@ -20,7 +20,7 @@ FORMULA_SCALAR int64_t formula_whole_power(int64_t base, int64_t exponent) {
 
 /* `k` holds the constants. Inputs that the function lacks may be anything. */
 FORMULA_SCALAR int64_t formula_whole(enum unc_map_function function, const int64_t *k, int64_t a,
-                                     int64_t b, int64_t c) {
+                                     int64_t b) {
     const int64_t negated = (int64_t)(0 - (uint64_t)a);
     switch (function) {
     case UNC_MAP_ABS:
@@ -40,24 +40,14 @@ FORMULA_SCALAR int64_t formula_whole(enum unc_map_function function, const int64
         return (int64_t)((uint64_t)a * (uint64_t)b);
     case UNC_MAP_POWER:
         return formula_whole_power(a, b);
-    case UNC_MAP_MAXIMUM:
-        return a > b ? a : b;
-    case UNC_MAP_MINIMUM:
-        return a < b ? a : b;
     case UNC_MAP_EQUAL:
         return a == b;
-    case UNC_MAP_UNEQUAL:
-        return a != b;
     case UNC_MAP_LESS:
         return a < b;
-    case UNC_MAP_LESS_EQUAL:
-        return a <= b;
     case UNC_MAP_AND:
         return (a != 0) & (b != 0);
-    case UNC_MAP_OR:
-        return (a | b) != 0;
     default:
-        return a ? b : c;
+        return (a | b) != 0;
     }
 }
 

@@ -48,10 +48,9 @@ VEC_INLINE void on_integers(enum unc_map_function function, const struct unc_map
     int64_t *y = (int64_t *)run->data[0];
     const int64_t *a = (const int64_t *)run->data[1];
     const int64_t *b = inputs > 1 ? (const int64_t *)run->data[2] : a;
-    const int64_t *c = inputs > 2 ? (const int64_t *)run->data[3] : a;
     const int64_t count = run->count & -UNC_MAP_GRAIN; /* spares the compiler a ragged end */
     for (int64_t i = 0; i < count; i++) {
-        y[i] = formula_whole(function, constants, a[i], b[i], c[i]);
+        y[i] = formula_whole(function, constants, a[i], b[i]);
     }
 }
 
@@ -59,8 +58,7 @@ VEC_INLINE void on_integers(enum unc_map_function function, const struct unc_map
 #define COMMON(X) X(ADD) X(MULTIPLY)
 #define WHOLE(X) \
     COMMON(X) X(ABS) X(NEGATE) X(SIGN) X(CLAMP) X(THRESHOLD) X(POWER) \
-    X(MAXIMUM) X(MINIMUM) X(EQUAL) X(UNEQUAL) X(LESS) X(LESS_EQUAL) X(AND) \
-    X(OR) X(SELECT)
+    X(EQUAL) X(LESS) X(AND) X(OR)
 #define ALL(X) \
     WHOLE(X) X(EXP) X(SIN) X(COS) X(TANH) X(SQRT) X(HARDSIGMOID) \
     X(HARDSWISH) X(LEAKY_RELU) X(ELU) X(SOFTPLUS) X(DIVIDE) \
