@@ -1,5 +1,6 @@
-/* The worst error of each unary function and activation against float64: over every input for the unary ones, and over
- * random inputs for SwiGLU and its gradient. With an argument N, one batch in N is tried. */
+/* The worst error of each unary function and activation against float64: over every input for the
+ * unary ones, and over random inputs for SwiGLU and its gradient. With an argument N, one batch in
+ * N is tried. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,19 +12,19 @@
 #include <aclnnop/aclnn_elu.h>
 #include <aclnnop/aclnn_exp.h>
 #include <aclnnop/aclnn_fast_gelu.h>
+#include <aclnnop/aclnn_gelu_v2.h>
 #include <aclnnop/aclnn_hardsigmoid.h>
 #include <aclnnop/aclnn_hardswish.h>
-#include <aclnnop/aclnn_sin.h>
-#include <aclnnop/aclnn_softplus.h>
-#include <aclnnop/aclnn_sqrt.h>
-#include <aclnnop/aclnn_tanh.h>
-#include <aclnnop/aclnn_gelu_v2.h>
 #include <aclnnop/aclnn_log.h>
 #include <aclnnop/aclnn_relu.h>
 #include <aclnnop/aclnn_sigmoid.h>
 #include <aclnnop/aclnn_silu.h>
+#include <aclnnop/aclnn_sin.h>
+#include <aclnnop/aclnn_softplus.h>
+#include <aclnnop/aclnn_sqrt.h>
 #include <aclnnop/aclnn_swi_glu.h>
 #include <aclnnop/aclnn_swi_glu_grad.h>
+#include <aclnnop/aclnn_tanh.h>
 #include <uncanny/uncanny.h>
 
 #include "support/reference.h"
@@ -52,14 +53,16 @@ static double reference_silu(double x) {
     return reference_swish(x, 1);
 }
 
-static aclnnStatus plan_elu(const aclTensor *x, aclTensor *y, uint64_t *size, aclOpExecutor **executor) {
+static aclnnStatus plan_elu(const aclTensor *x, aclTensor *y, uint64_t *size,
+                            aclOpExecutor **executor) {
     aclScalar *one = aclCreateScalar(&(float){1}, ACL_FLOAT);
     aclnnStatus status = aclnnEluGetWorkspaceSize(x, one, one, one, y, size, executor);
     aclDestroyScalar(one);
     return status;
 }
 
-static aclnnStatus plan_softplus(const aclTensor *x, aclTensor *y, uint64_t *size, aclOpExecutor **executor) {
+static aclnnStatus plan_softplus(const aclTensor *x, aclTensor *y, uint64_t *size,
+                                 aclOpExecutor **executor) {
     aclScalar *beta = aclCreateScalar(&(float){1}, ACL_FLOAT);
     aclScalar *threshold = aclCreateScalar(&(float){20}, ACL_FLOAT);
     aclnnStatus status = aclnnSoftplusGetWorkspaceSize(x, beta, threshold, y, size, executor);

@@ -96,8 +96,7 @@ static unc_status require_room(const struct unc_ref *out, enum unc_map_function 
 static unc_status require_fitting(const struct unc_expression *expression, unc_dtype working) {
     const enum unc_map_function function = expression->function;
     for (int i = 0; i < UNC_MAP_CONSTANTS; i++) {
-        bool shows = function == UNC_MAP_CLAMP ||
-                     (function == UNC_MAP_THRESHOLD && i == 1);
+        bool shows = function == UNC_MAP_CLAMP || (function == UNC_MAP_THRESHOLD && i == 1);
         if (shows && is_given(expression, i)) {
             UNC_TRY(unc_require_fits(expression->constant[i], expression->name[i], working));
         }
@@ -135,7 +134,7 @@ unc_status unc_op_map(struct unc_plan *plan, const struct unc_ref *out,
     const struct unc_ref *operands[1 + UNC_MAP_INPUTS] = {out};
     int count = 1;
     int immediate = 0;
-    for (int i = 0; i < unc_map_inputs(function); i++) {
+    for (int i = 0; i < UNC_MAP_INPUTS && i < unc_map_inputs(function); i++) {
         if (expression->input[i]) {
             UNC_TRY(require_arithmetic(operands[count++] = expression->input[i]));
         } else {
@@ -144,7 +143,7 @@ unc_status unc_op_map(struct unc_plan *plan, const struct unc_ref *out,
     }
     UNC_TRY(require_arithmetic(out));
     const unc_dtype working = working_type(out, expression, immediate);
-    if (working == UNC_BOOL && function == UNC_MAP_NEGATE) {
+    if (function == UNC_MAP_NEGATE && count > 1 && operands[1]->dtype == UNC_BOOL) {
         return unc_fail(UNC_DTYPE, "%s has type ACL_BOOL, which cannot be negated; cast it first",
                         operands[1]->name);
     }

@@ -69,10 +69,4 @@ unc_status unc_op_dequantise(struct unc_plan *plan, const struct unc_ref *out,
                              const struct unc_ref *x, const struct unc_ref *scale,
                              const struct unc_ref *offset);
 
-/* The types of ATB's cast. */
-static inline bool unc_cast_takes(unc_dtype dtype) {
-    return unc_dtype_is_float(dtype) || dtype == UNC_I32 || dtype == UNC_I64;
-}
-#define UNC_CAST_TYPES "ACL_FLOAT, ACL_FLOAT16, ACL_BF16, ACL_INT32 and ACL_INT64"
-
 #endif

@@ -50,7 +50,8 @@ unc_status unc_op_arange(struct unc_plan *plan, const struct unc_ref *out, struc
     const bool exact = is_exact(start) && is_exact(end) && is_exact(step);
     const int direction = exact ? (end.integer > start.integer) - (end.integer < start.integer)
                                 : (end.real > start.real) - (end.real < start.real);
-    if (!isfinite(start.real) || !isfinite(end.real) || !isfinite(step.real) || step.real == 0 ||
+    const bool stands_still = exact ? step.integer == 0 : step.real == 0;
+    if (!isfinite(start.real) || !isfinite(end.real) || !isfinite(step.real) || stands_still ||
         direction * step.real < 0) {
         return unc_fail(UNC_INVALID,
                         "start is %g, end is %g and step is %g; all must be finite, and the step "

@@ -48,18 +48,18 @@ enum unc_map_function {
     UNC_MAP_DIFFERENCE_TIMES,    /* y, a, b, c: (a - c) b */
 
     /* Whole or not. */
-    UNC_MAP_ABS,        /* y, x */
-    UNC_MAP_NEGATE,     /* y, x */
-    UNC_MAP_SIGN,       /* y, x */
-    UNC_MAP_CLAMP,      /* y, x: min(max(x, c0), c1); NaN if any of them is */
-    UNC_MAP_THRESHOLD,  /* y, x: x <= c0 ? c1 : x */
-    UNC_MAP_ADD,        /* y, a, b: a + c0 b */
-    UNC_MAP_MULTIPLY,   /* y, a, b */
-    UNC_MAP_POWER,      /* y, a, b: as C's pow; a whole power is truncated, and 0^-n is 0 */
-    UNC_MAP_EQUAL,      /* y, a, b */
-    UNC_MAP_LESS,       /* y, a, b */
-    UNC_MAP_AND,        /* y, a, b */
-    UNC_MAP_OR,         /* y, a, b */
+    UNC_MAP_ABS,       /* y, x */
+    UNC_MAP_NEGATE,    /* y, x */
+    UNC_MAP_SIGN,      /* y, x */
+    UNC_MAP_CLAMP,     /* y, x: min(max(x, c0), c1); NaN if any of them is */
+    UNC_MAP_THRESHOLD, /* y, x: x <= c0 ? c1 : x */
+    UNC_MAP_ADD,       /* y, a, b: a + c0 b */
+    UNC_MAP_MULTIPLY,  /* y, a, b */
+    UNC_MAP_POWER,     /* y, a, b: as C's pow; a whole power is truncated, and 0^-n is 0 */
+    UNC_MAP_EQUAL,     /* y, a, b */
+    UNC_MAP_LESS,      /* y, a, b */
+    UNC_MAP_AND,       /* y, a, b */
+    UNC_MAP_OR,        /* y, a, b */
     UNC_MAP_COUNT
 };
 

@@ -61,21 +61,20 @@ static void run(enum plain function, aclTensor *a, aclTensor *b, aclTensor *out)
 
 static double exact(enum plain function, double a, double b) {
     const double k = number;
-    const double results[] = {
-        [ADD] = a + k * b,
-        [MUL] = a * b,
-        [DIV] = a / b,
-        [MULS] = a * k,
-        [EXP] = exp(a),
-        [SIN] = sin(a),
-        [COS] = cos(a),
-        [TANH] = tanh(a),
-        [SQRT] = sqrt(a),
-        [POW] = pow(k, a),
-        [ELU] = a > 0 ? k * a : k * k * expm1(k * a),
-        [SOFTPLUS] = k * a > k ? a : log1p(exp(k * a)) / k,
-        [FILL] = k,
-        [COPY] = a};
+    const double results[] = {[ADD] = a + k * b,
+                              [MUL] = a * b,
+                              [DIV] = a / b,
+                              [MULS] = a * k,
+                              [EXP] = exp(a),
+                              [SIN] = sin(a),
+                              [COS] = cos(a),
+                              [TANH] = tanh(a),
+                              [SQRT] = sqrt(a),
+                              [POW] = pow(k, a),
+                              [ELU] = a > 0 ? k * a : k * k * expm1(k * a),
+                              [SOFTPLUS] = k * a > k ? a : log1p(exp(k * a)) / k,
+                              [FILL] = k,
+                              [COPY] = a};
     return results[function];
 }
 

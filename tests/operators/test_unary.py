@@ -130,7 +130,7 @@ def test_integers_stay_exact(op, rng, dtype):
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
-@pytest.mark.parametrize(("approximate", "gelu"), enumerate([gelu_erf, gelu_tanh]))
+@pytest.mark.parametrize(("approximate", "gelu"), [(0, gelu_erf), (1, gelu_tanh)])
 def test_geglu(op, rng, dtype, approximate, gelu):
     x = scattered(rng, rng.uniform(-9, 9, (4, 3, 70)).astype(dtype))
     for dim, left in [(-1, True), (2, False), (0, True)]:

@@ -224,7 +224,7 @@ void unc_box_apply_staged(const struct unc_map_dense *dense, const struct unc_bo
     /* An output takes the place of an input of its own size, which keeps the work in the cache. */
     const int inputs = dense->operands - dense->outputs;
     char *results = inputs && dense->size[0] != dense->size[1] ? room + inputs * pitch : room;
-    struct move moves[2];
+    struct move moves[2] = {0};
     for (int i = 0; i < dense->outputs; i++) {
         moves[i] = staging_of(dense, box, i);
         run.data[i] = moves[i].rank > 0 ? results + i * pitch : box->data[i];

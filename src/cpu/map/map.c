@@ -80,7 +80,8 @@ static bool needs_staging(const struct walk *walk) {
     return last > 0 && length < (length % UNC_MAP_GRAIN ? SHORT_RAGGED_ROW : SHORT_ROW);
 }
 
-/* In elements. Two inputs at full size crowd each other out of the cache, and took a third longer. */
+/* In elements. Two inputs at full size crowd each other out of the cache, and took a third longer.
+ */
 static int64_t staging_room(const struct unc_map_dense *dense) {
     return UNC_BOX_STAGE / dense->widest / (dense->operands > 2 ? 2 : 1);
 }
