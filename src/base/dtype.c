@@ -1,11 +1,6 @@
 #include "base/dtype.h"
 
-#include <stddef.h>
-
-static const struct type {
-    const char *name;
-    int size;
-} types[] = {
+const struct unc_dtype_facts unc_dtypes[UNC_DTYPE_COUNT] = {
     [UNC_F32] = {"ACL_FLOAT", 4},    [UNC_F16] = {"ACL_FLOAT16", 2}, [UNC_I8] = {"ACL_INT8", 1},
     [UNC_I32] = {"ACL_INT32", 4},    [UNC_U8] = {"ACL_UINT8", 1},    [UNC_I16] = {"ACL_INT16", 2},
     [UNC_U16] = {"ACL_UINT16", 2},   [UNC_U32] = {"ACL_UINT32", 4},  [UNC_I64] = {"ACL_INT64", 8},
@@ -17,17 +12,9 @@ static const struct type {
     [39] = {"ACL_FLOAT6_E2M3", 0},   [40] = {"ACL_FLOAT4_E2M1", 0},  [41] = {"ACL_FLOAT4_E1M2", 0},
 };
 
-static bool is_listed(unc_dtype dtype) {
-    return (size_t)dtype < sizeof types / sizeof *types && types[dtype].name;
-}
-
-int unc_dtype_size(unc_dtype dtype) {
-    return is_listed(dtype) ? types[dtype].size : 0;
-}
-
 const char *unc_dtype_name(unc_dtype dtype) {
-    if (is_listed(dtype)) {
-        return types[dtype].name;
+    if ((unsigned)dtype < UNC_DTYPE_COUNT && unc_dtypes[dtype].name) {
+        return unc_dtypes[dtype].name;
     }
     return dtype == UNC_NO_DTYPE ? "ACL_DT_UNDEFINED" : "no known aclDataType";
 }

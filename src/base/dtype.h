@@ -22,8 +22,16 @@ typedef enum {
     UNC_NO_DTYPE = -1
 } unc_dtype;
 
+enum { UNC_DTYPE_COUNT = 42 };
+extern const struct unc_dtype_facts {
+    const char *name; /* null for a number that names no type */
+    int size;
+} unc_dtypes[UNC_DTYPE_COUNT];
+
 /* Bytes in an element: 0 for an unknown type, or one smaller than a byte. */
-int unc_dtype_size(unc_dtype dtype);
+static inline int unc_dtype_size(unc_dtype dtype) {
+    return (unsigned)dtype < UNC_DTYPE_COUNT ? unc_dtypes[dtype].size : 0;
+}
 
 /* The vendor's name, such as "ACL_FLOAT16". Any value is safe. */
 const char *unc_dtype_name(unc_dtype dtype);

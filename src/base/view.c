@@ -18,7 +18,9 @@ static unc_status count_elements(struct unc_view *view, const char *name) {
         overflow |= __builtin_mul_overflow(count, view->shape[axis], &count);
     }
     view->count = empty ? 0 : count;
-    if (!empty && (overflow || count >= size_limit / unc_dtype_size(view->dtype))) {
+    int64_t bytes;
+    overflow |= __builtin_mul_overflow(count, unc_dtype_size(view->dtype), &bytes);
+    if (!empty && (overflow || bytes >= size_limit)) {
         return unc_fail(UNC_SIZE, "%s has shape %s, whose size overflows; the limit is 2^62 bytes",
                         name, unc_shape_text(view->rank, view->shape).text);
     }
@@ -26,21 +28,26 @@ static unc_status count_elements(struct unc_view *view, const char *name) {
 }
 
 static bool measure_span(struct unc_view *view) {
-    int size = unc_dtype_size(view->dtype);
-    view->low = 0;
-    view->high = view->count ? size : 0;
+    int64_t size = unc_dtype_size(view->dtype);
+    int64_t low = 0;
+    int64_t high = view->count ? size : 0;
     for (int axis = 0; axis < view->rank; axis++) {
         int64_t reach;
-        if (__builtin_mul_overflow(view->stride[axis], view->shape[axis] - 1, &reach) ||
-            __builtin_mul_overflow(reach, size, &reach) || reach <= -size_limit ||
-            reach >= size_limit) {
+        if (view->stride[axis] == 0) {
+            continue;
+        }
+        if (__builtin_mul_overflow(view->stride[axis], (view->shape[axis] - 1) * size, &reach) ||
+            reach <= -size_limit || reach >= size_limit) {
             return false;
         }
-        *(reach < 0 ? &view->low : &view->high) += reach;
-        if (view->high - view->low >= size_limit) {
+        low += reach < 0 ? reach : 0;
+        high += reach < 0 ? 0 : reach;
+        if (high - low >= size_limit) {
             return false;
         }
     }
+    view->low = low;
+    view->high = high;
     return true;
 }
 
