@@ -41,6 +41,11 @@ VEC_INLINE constexpr int packed_inputs(unc_map_function function) {
     return function == any_unary ? 1 : unc_map_inputs(function);
 }
 
+// More inputs, or a call, leave registers for only one unit a thread.
+VEC_INLINE constexpr int units_of(unc_map_function function) {
+    return function > UNC_MAP_SWISH ? 1 : packs_per_thread;
+}
+
 // The operands take the places that an immediate leaves free.
 template <class Value>
 DEVICE_INLINE void place_immediate(int place, Value immediate, Value &a, Value &b, Value &c) {
@@ -76,7 +81,7 @@ __global__ void __launch_bounds__(block_threads) map_packed(const __grid_constan
     constexpr int out_size = size_of(out_type), in_size = size_of(in_type);
     constexpr int out_width = pack_bytes / out_size, in_width = pack_bytes / in_size;
     constexpr int width = out_width > in_width ? out_width : in_width;
-    constexpr int units = inputs > 1 ? 1 : packs_per_thread;
+    constexpr int units = units_of(function);
 
     const int64_t first = int64_t{blockIdx.x} * units * block_threads + threadIdx.x;
     int64_t offset[units][outputs + inputs] = {};
@@ -294,7 +299,7 @@ cudaError_t launch_packed(Kernel kernel, Job job, int width, int operands, cudaS
         rest.data[i] += job.walk.shape[last] * job.walk.step[i][last];
     }
     job.walk.coarsen(last, width);
-    const int units = operands > 2 ? 1 : packs_per_thread;
+    const int units = units_of(job.function);
     cudaError_t error = launch(kernel, divide_up(job.walk.count, units * block_threads),
                                block_threads, job, stream);
     return error == cudaSuccess && spare > 0 ? launch_general(rest, stream) : error;
