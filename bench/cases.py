@@ -16,6 +16,10 @@ OPERATORS = (
     "SwiGLUBackward",
     "LayerNorm",
 )
+# x times the transpose of a square weight. Integers of so many bits are packed into elements of the
+# case's type, and have a scale for each GROUP.
+PRODUCTS = {"Matmul": None, "MatmulInt8": 8, "MatmulInt4": 4}
+GROUP = 32
 ELEMENT_BYTES = {"f32": 4, "f16": 2, "bf16": 2}
 EXTREME_VALUES = ("wide", "subnormal", "nan")
 EPSILON = 1e-5
@@ -47,7 +51,12 @@ class Case:
 
     @property
     def other_inputs(self) -> tuple[Shape, ...]:
-        """The shapes of the inputs after `x`: the result's gradient, or weight and bias."""
+        """The shapes of the inputs after `x`: a gradient, or a weight and its bias or scales."""
+        if bits := PRODUCTS.get(self.operator):
+            packed = self.columns * bits // (8 * ELEMENT_BYTES[self.dtype])
+            return ((self.columns, packed), (self.columns, self.columns // GROUP))
+        if self.operator in PRODUCTS:
+            return ((self.columns, self.columns),)
         if self.operator == "SwiGLUBackward":
             return ((self.rows, self.columns // 2),)
         if self.operator == "LayerNorm":

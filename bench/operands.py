@@ -16,7 +16,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from .cases import EPSILON, FASTER_GELU_SCALE, Case, Shape
+from .cases import EPSILON, FASTER_GELU_SCALE, GROUP, PRODUCTS, Case, Shape
 
 Array = NDArray[Any]
 Allocator = Callable[[int], Array]
@@ -30,6 +30,7 @@ PERIOD = 262_147
 # Of the larger of 1 and the result. A peer that rounds each step to 16 bits needs most of it.
 TOLERANCES = {"f32": 1e-4, "f16": 1e-2, "bf16": 8e-2}
 CHECKED_ELEMENTS = 1 << 16
+CHECKED_COLUMNS = 256  # Of a product, where each costs a row of the weight.
 # No operator gives this on any case's inputs.
 POISON = -30000.0
 
@@ -64,10 +65,17 @@ def make_operands(case: Case, allocate: Allocator) -> Operands:
     _fill(x, _draw(random, case.values, case.dtype))
     others = [new_array(shape, case.dtype, allocate) for shape in case.other_inputs]
     for other in others:
-        _fill(other, random.uniform(-1, 1, PERIOD))
+        _fill(other, random.uniform(-1, 1, PERIOD) * _size_of_others(case))
     output = new_array(case.output, case.dtype, allocate)
     _fill(output, np.full(PERIOD, POISON))
     return Operands(case, (x.T if case.transposed else x, *others), output)
+
+
+def _size_of_others(case: Case) -> float:
+    """Keeps a product's results near 1, where the tolerances are meant to apply."""
+    if case.operator not in PRODUCTS:
+        return 1
+    return 1 / math.sqrt(case.columns) / (1 << (PRODUCTS[case.operator] or 0))
 
 
 def _draw(random: np.random.Generator, values: str, dtype: str) -> Array:
@@ -124,19 +132,36 @@ def reference(operator: str, x: Array, *others: Array) -> Array:
     return formulas[operator]()
 
 
+def _product(operands: Operands, rows: Array, columns: Array) -> Array:
+    x, weight, *scales = operands.inputs
+    weight = weight[columns]
+    if bits := PRODUCTS[operands.case.operator]:
+        weight = weight.view(np.int8)
+        if bits == 4:
+            weight = np.stack([weight << 4 >> 4, weight >> 4], 2).reshape(len(columns), -1)
+        weight = weight * scales[0][columns].astype(np.float64).repeat(GROUP, 1)
+    return x[rows].astype(np.float64) @ weight.astype(np.float64).T
+
+
 def find_error(operands: Operands, result: Array) -> str | None:
     """Describes the first wrong element in rows spread from the first to the last."""
     case = operands.case
     if result.shape != case.output:
         return f"the result has shape {result.shape}, not {case.output}"
     rows = _checked_rows(case)
-    inputs = [(a[rows] if len(a) > 1 else a).astype(np.float64) for a in operands.inputs]
+    columns = np.arange(result.shape[1])
     with np.errstate(invalid="ignore"):
-        expected = reference(case.operator, *inputs)
-        found = result[rows].astype(np.float64)
+        if case.operator in PRODUCTS:
+            columns = columns[:: -(1 + len(columns) // CHECKED_COLUMNS)]
+            expected = _product(operands, rows, columns)
+        else:
+            inputs = [(a[rows] if len(a) > 1 else a).astype(np.float64) for a in operands.inputs]
+            expected = reference(case.operator, *inputs)
+        found = result[rows][:, columns].astype(np.float64)
     tolerance = TOLERANCES[case.dtype]
     wrong = np.argwhere(~np.isclose(found, expected, tolerance, tolerance, equal_nan=True))
     if len(wrong) == 0:
         return None
     row, column = wrong[0]
-    return f"[{rows[row]}, {column}] is {found[row, column]:g}, not {expected[row, column]:g}"
+    place = f"[{rows[row]}, {columns[column]}]"
+    return f"{place} is {found[row, column]:g}, not {expected[row, column]:g}"

@@ -39,6 +39,8 @@ def _environment(name: str, build: Path, threads: int) -> dict[str, str]:
     environment = dict(os.environ, OPENBLAS_NUM_THREADS="1")
     if threads:
         environment.update(OMP_NUM_THREADS=str(threads), UNCANNY_THREADS=str(threads))
+    if name == "openblas":
+        environment.update(OPENBLAS_NUM_THREADS=str(threads))
     built = LIBRARIES[name].built
     if not built:
         heap = find_library("jemalloc")

@@ -163,10 +163,10 @@ def serve(connection: Connection, name: str, threads: int) -> None:
     """Sends (True, value) or (False, reason): once on starting, then for each request."""
     try:
         module = importlib.import_module(f"{__package__}.libraries.{LIBRARIES[name].module}")
+        service = Service(module.Adapter(threads))
     except ModuleNotFoundError as error:
         connection.send((False, f"the Python package {error.name} is not installed"))
         return
-    service = Service(module.Adapter(threads))
     # A collection in the middle of a turn would be charged to the library.
     gc.disable()
     gc.freeze()

@@ -17,6 +17,7 @@ LIBRARIES = {
     "uncanny": Entry("Uncanny", "uncanny_c", "bench/libbench_uncanny.so"),
     "python": Entry("Uncanny in Python", "uncanny_python", "python/uncanny"),
     "onednn": Entry("oneDNN", "onednn", "bench/libbench_onednn.so"),
+    "openblas": Entry("OpenBLAS", "openblas"),
     "torch": Entry("PyTorch", "torch_eager"),
     "ort": Entry("ONNX Runtime", "onnx_runtime"),
     "compile": Entry("torch.compile", "torch_compiled"),

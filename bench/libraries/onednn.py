@@ -31,7 +31,8 @@ class Adapter(Library):
             return
         x, *others = operands.inputs
         # Its LayerNorm takes weight and bias in f32 whatever the input's type.
-        others = [other.astype(np.float32) for other in others]
+        if case.operator == "LayerNorm":
+            others = [other.astype(np.float32) for other in others]
         for threads, note in self.thread_counts(case).items():
             # A primitive is made for the thread count then in force.
             self._module.omp_set_num_threads(threads)

@@ -1,4 +1,5 @@
-"""The limit: a copy that reads and writes as many bytes in all as the case does.
+"""The limit: a copy that reads and writes as many bytes in all as the case does. For a matrix
+product, which writes next to nothing, it only reads.
 
 The threads do not wait for each other between copies, so small sizes pay nothing for starting and
 joining a call.
@@ -13,6 +14,7 @@ from functools import partial
 
 import numpy as np
 
+from ..cases import PRODUCTS
 from ..operands import Array, Operands, huge_pages
 from .base import Form, Library
 
@@ -29,7 +31,8 @@ class Adapter(Library):
         self._pool = ThreadPoolExecutor(threads)
 
     def forms(self, operands: Operands) -> Iterator[Form]:
-        size = max(operands.case.traffic // 2 // CACHE_LINE, 1) * CACHE_LINE
+        reads = operands.case.operator in PRODUCTS
+        size = max(operands.case.traffic // (1 if reads else 2) // CACHE_LINE, 1) * CACHE_LINE
         source = operands.inputs[0].ravel("K").view(np.uint8)
         target = operands.output.ravel().view(np.uint8)
         source, target = (
@@ -37,10 +40,12 @@ class Adapter(Library):
         )
         source[:] = 1
         for method in range(self._module.bench_copy_methods()):
+            name = self._module.bench_copy_name(method).decode()
+            if name.startswith("reads") != reads:
+                continue
             for threads, note in self.thread_counts(operands.case).items():
                 run = partial(self._run, method, threads, source, target)
-                name = self._module.bench_copy_name(method).decode()
-                yield Form(name + note, run, partial(self._result, run, target))
+                yield Form(name + note, run, None if reads else partial(self._result, run, target))
 
     def find_error(self, operands: Operands, result: Array) -> str | None:
         return None if result.all() else "some bytes were not copied"

@@ -1,5 +1,5 @@
-/* Ways to copy whole, aligned cache lines. The fastest at each size is the benchmark's limit, so
- * a slow one here would flatter every library. */
+/* Ways to copy, or only read, whole, aligned cache lines. The fastest at each size is the
+ * benchmark's limit, so a slow one here would flatter every library. */
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
@@ -49,10 +49,33 @@ __attribute__((target("avx"))) static void copy_ahead(char *to, const char *from
 }
 #endif
 
+/* A word of each line brings all of it in. Zen 4 keeps more lines on their way to its second-level
+ * cache than to its first. */
+static inline void read_lines(const char *from, size_t size, size_t ahead) {
+    for (size_t i = 0; i < size; i += LINE) {
+        if (ahead) {
+            __builtin_prefetch((const void *)((uintptr_t)from + i + ahead), 0, 2);
+        }
+        (void)*(const volatile uint64_t *)(from + i);
+    }
+}
+
+static void read_plainly(char *to, const char *from, size_t size) {
+    (void)to;
+    read_lines(from, size, 0);
+}
+
+static void read_ahead(char *to, const char *from, size_t size) {
+    (void)to;
+    read_lines(from, size, 4 * PREFETCH_BYTES);
+}
+
 static const struct {
     const char *name;
     copy_function *copy;
 } methods[] = {
+    {"reads", read_plainly},
+    {"reads, prefetch", read_ahead},
     {"memcpy", copy_libc},
 #ifdef __x86_64__
     {"cached stores", copy_cached},
@@ -64,7 +87,7 @@ static const struct {
 int bench_copy_methods(void) {
 #ifdef __x86_64__
     if (!__builtin_cpu_supports("avx")) {
-        return 1;
+        return 3; /* the portable ones */
     }
 #endif
     return sizeof methods / sizeof *methods;

@@ -42,17 +42,18 @@ const char *bench_start(void) {
     return text;
 }
 
-/* Adds the last `rank` axes of a dense matrix to the arguments, and gives their descriptor. A null
+/* Adds the last `rank` axes of a matrix to the arguments, and gives their descriptor. A null
  * one, after a failure, makes the primitive fail in turn. */
 static const_dnnl_memory_desc_t add_argument(bench_call *call, int role, const bench_matrix *matrix,
                                              int rank) {
     static const dnnl_data_type_t types[] = {
         [BENCH_F32] = dnnl_f32, [BENCH_F16] = dnnl_f16, [BENCH_BF16] = dnnl_bf16};
     dnnl_dims_t shape = {matrix->shape[2 - rank], matrix->shape[1]};
+    dnnl_dims_t strides = {matrix->strides[2 - rank], matrix->strides[1]};
     dnnl_memory_desc_t wanted = NULL;
     dnnl_memory_t memory = NULL;
     const_dnnl_memory_desc_t kept = NULL;
-    dnnl_memory_desc_create_with_strides(&wanted, rank, shape, types[matrix->type], NULL);
+    dnnl_memory_desc_create_with_strides(&wanted, rank, shape, types[matrix->type], strides);
     dnnl_memory_create(&memory, wanted, engine, matrix->data);
     dnnl_memory_desc_destroy(wanted);
     dnnl_memory_get_memory_desc(memory, &kept);
@@ -73,6 +74,14 @@ bench_call *bench_create(const char *name, const bench_matrix *operands, int cou
         dnnl_layer_normalization_forward_primitive_desc_create(
             &call->descriptor, engine, dnnl_forward_inference, x, out, NULL, (float)BENCH_EPSILON,
             dnnl_use_scale | dnnl_use_shift, NULL);
+    }
+    if (strcmp(name, "Matmul") == 0) {
+        const bench_matrix *w = &operands[1];
+        const bench_matrix turned = {
+            w->data, {w->shape[1], w->shape[0]}, {1, w->shape[1]}, w->type};
+        dnnl_matmul_primitive_desc_create(&call->descriptor, engine, x,
+                                          add_argument(call, DNNL_ARG_WEIGHTS, &turned, 2), NULL,
+                                          out, NULL);
     }
     for (size_t i = 0; i < sizeof activations / sizeof *activations; i++) {
         if (strcmp(name, activations[i].name) == 0) {

@@ -11,10 +11,12 @@
 #include <aclnnop/aclnn_fast_gelu.h>
 #include <aclnnop/aclnn_gelu_v2.h>
 #include <aclnnop/aclnn_layer_norm.h>
+#include <aclnnop/aclnn_mm.h>
 #include <aclnnop/aclnn_relu.h>
 #include <aclnnop/aclnn_sigmoid.h>
 #include <aclnnop/aclnn_swi_glu.h>
 #include <aclnnop/aclnn_swi_glu_grad.h>
+#include <aclnnop/aclnn_weight_quant_batch_matmul_v2.h>
 #include <atb/atb_infer.h>
 #include <uncanny/uncanny.h>
 
@@ -93,6 +95,32 @@ bench_call *create_aclnn(const std::string &name, const bench_matrix *operands, 
                           make_tensor(operands[1]), x, -1, out);
     }
     return nullptr;
+}
+
+// The transpose of a dense matrix.
+Tensor make_transpose(void *data, aclDataType type, int64_t rows, int64_t columns) {
+    const std::array<int64_t, 2> shape = {columns, rows}, strides = {1, columns};
+    const int64_t elements = rows * columns;
+    return {aclCreateTensor(shape.data(), 2, type, strides.data(), 0, ACL_FORMAT_ND, &elements, 1,
+                            data),
+            aclDestroyTensor};
+}
+
+bench_call *create_product(const std::string &name, const bench_matrix *operands, int count) {
+    const Tensor x = make_tensor(operands[0]);
+    const Tensor out = make_tensor(operands[count - 1]);
+    const aclDataType type = types.at(operands[0].type);
+    const int64_t side = operands[0].shape[1];
+    if (name == "Matmul") {
+        return aclnn_call(aclnnMmGetWorkspaceSize, aclnnMm, x,
+                          make_transpose(operands[1].data, type, side, side), out, int8_t{0});
+    }
+    const int64_t groups = operands[2].shape[1];
+    return aclnn_call(
+        aclnnWeightQuantBatchMatmulV2GetWorkspaceSize, aclnnWeightQuantBatchMatmulV2, x,
+        make_transpose(operands[1].data, name == "MatmulInt8" ? ACL_INT8 : ACL_INT4, side, side),
+        make_transpose(operands[2].data, type, side, groups), nullptr, nullptr, nullptr, nullptr,
+        static_cast<int>(side / groups), out);
 }
 
 atb::Tensor make_atb_tensor(const bench_matrix &matrix) {
@@ -177,6 +205,9 @@ bench_call *bench_create(const char *name, const bench_matrix *operands, int cou
     const bench_matrix &x = operands[0];
     if (std::string(name) == "ReLUKernel") {
         return create_kernel(x, operands[1]);
+    }
+    if (std::string(name).rfind("Matmul", 0) == 0) {
+        return create_product(name, operands, count);
     }
     const bool dense = x.strides[0] == x.shape[1] && x.strides[1] == 1;
     return dense && std::string(name) != "LayerNorm" ? create_atb(name, operands, count)

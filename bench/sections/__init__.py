@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..results import Section
 from ..session import Session
-from . import behaviour, kernels, peers
+from . import behaviour, kernels, matmul, peers
 
 SECTIONS: dict[str, Callable[[Session], Section]] = {
     "headline": peers.headline,
@@ -17,5 +17,6 @@ SECTIONS: dict[str, Callable[[Session], Section]] = {
     "memory": behaviour.memory,
     "sharing": behaviour.sharing,
     "idle": behaviour.idle,
+    "matmul": matmul.matmul,
     "kernels": kernels.kernels,
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..cases import HEADLINE, Case, parse, select
-from ..libraries import LIBRARIES, PEERS, READY_PEERS
+from ..libraries import PEERS, READY_PEERS
 from ..results import Figure, Row, Section, Time, mean_lead
 from ..session import Session, progress
 
@@ -17,7 +17,7 @@ SWEEP_OPERATORS = ("FasterGelu", "LayerNorm")
 SWEEP_COLUMNS = 1024
 
 
-def _measure(session: Session, cases: Sequence[Case], names: Iterable[str]) -> dict[Case, Row]:
+def measure(session: Session, cases: Sequence[Case], names: Iterable[str]) -> dict[Case, Row]:
     rows = {}
     for index, case in enumerate(cases, 1):
         progress(f"{index}/{len(cases)} {case}")
@@ -52,7 +52,7 @@ def headline(session: Session) -> Section:
     """The fifteen headline cases, and any other that a pattern names in full."""
     named = [case for pattern in session.patterns if (case := parse(pattern))]
     cases = list(dict.fromkeys(select(HEADLINE, session.patterns) + named))
-    rows = _measure(session, cases, LIBRARIES)
+    rows = measure(session, cases, ("uncanny", "python", *PEERS, "copy"))
     figures = []
     if mean := mean_lead(rows.values(), READY_PEERS):
         label = "Geometric mean of the speed over the fastest of oneDNN, PyTorch and ONNX Runtime"
@@ -71,7 +71,7 @@ def headline(session: Session) -> Section:
 def tiny(session: Session) -> Section:
     """The cost of a call: ours with its setup and synchronise, oneDNN's with neither to do."""
     cases = select([Case("FasterGelu", "f32", 1, 1024)], session.patterns)
-    rows = list(_measure(session, cases, ("uncanny", "onednn")).values())
+    rows = list(measure(session, cases, ("uncanny", "onednn")).values())
     figures = [
         Figure(f"{row.case}: speed over oneDNN's", lead, "x", at_least=1)
         for row in rows
@@ -90,7 +90,7 @@ def sweep(session: Session) -> Section:
             for count in counts
         ]
         names = ("uncanny", *READY_PEERS, "copy")
-        rows = list(_measure(session, select(cases, session.patterns), names).values())
+        rows = list(measure(session, select(cases, session.patterns), names).values())
         section.rows += rows
         section.figures += _least_lead("Sweep: least speed over any peer's", rows, READY_PEERS)
     return section

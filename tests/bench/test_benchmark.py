@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from bench import page, tables
-from bench.cases import EXTREME_VALUES, HEADLINE, OPERATORS, Case, parse, select
+from bench.cases import EXTREME_VALUES, HEADLINE, OPERATORS, PRODUCTS, Case, parse, select
 from bench.libraries import READY_PEERS
 from bench.libraries.base import Form, Library
 from bench.operands import find_error, huge_pages, make_operands, reference
@@ -45,6 +45,13 @@ def row(case, **microseconds):
 
 def results(**sections):
     return Results("a processor", 2, "madvise", 7, 0.03, {"uncanny": "1"}, {}, sections)
+
+
+@pytest.mark.parametrize("operator", PRODUCTS)
+def test_products_pass_the_check_of_their_results(bench_build, operator):
+    for name in ("uncanny", "copy"):
+        with closing(Worker(name, bench_build, 2)) as worker:
+            assert worker.ask("load", Case(operator, "f16", 2, 288), 0)
 
 
 def test_a_run_checks_every_operator_and_saves_what_it_prints(bench, tmp_path):

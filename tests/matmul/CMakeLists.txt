@@ -1,0 +1,1 @@
+uncanny_test(matmul_kernels EACH_ISA kernels.c)
