@@ -70,12 +70,20 @@ void *uncannyLocalAt(const struct uncannyCall *call, struct uncannyLocal place, 
     return unc_local_span(call, "the tensor", place, bytes, 1);
 }
 
-void *uncannyLocalUse(const struct uncannyCall *call, struct uncannyLocal place, size_t bytes,
-                      struct uncannyUse use, uint64_t bits) {
+/* Apart, so that an unchecked access saves no register for it. */
+__attribute__((noinline)) static char *use_checked(const struct uncannyCall *call,
+                                                   struct uncannyLocal place, size_t bytes,
+                                                   struct uncannyUse use, uint64_t bits) {
     char *data = unc_local_span(call, "the tensor", place, bytes, 1);
-    /* The flag is cheaper to read than the thread's core. */
-    if (unc_is_checking() && unc_unit(call)->watch) {
-        unc_check_local_use(unc_unit(call)->watch, call, place, bytes, use, bits);
+    struct unc_watch *watch = unc_unit(call)->watch;
+    if (watch) {
+        unc_check_local_use(watch, call, place, bytes, use, bits);
     }
     return data;
+}
+
+void *uncannyLocalUse(const struct uncannyCall *call, struct uncannyLocal place, size_t bytes,
+                      struct uncannyUse use, uint64_t bits) {
+    return unc_is_checking() ? use_checked(call, place, bytes, use, bits)
+                             : unc_local_span(call, "the tensor", place, bytes, 1);
 }

@@ -72,6 +72,11 @@ std::vector<Case> cases;
 CASE(alignment, 1) {
     DataCopy(c.a[c.wrong ? 1 : 8], c.x[1], 8); // @here
 }
+CASE(cube_alignment, 1) {
+    TBuf<TPosition::A2> buffer;
+    c.pipe.InitBuffer(buffer, 1024);
+    DataCopy(buffer.Get<float>()[c.wrong ? 8 : 128], c.a, 8); // @here
+}
 CASE(copy_length, 1) {
     DataCopy(c.a, c.x, c.wrong ? 13 : 16); // @here
 }

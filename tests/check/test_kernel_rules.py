@@ -7,6 +7,7 @@ import pytest
 # For each case of kernel_rules.cpp: its finding, the marks of its lines, and words of its message.
 ERRORS = {
     "alignment": ("alignment", "here", "byte offset 4"),
+    "cube_alignment": ("alignment", "here", "byte 32 of L0A"),
     "copy_length": ("copy-length", "here", "52 bytes, but moves whole blocks of 32"),
     "bursts": ("copy-limit", "here", "4096"),
     "wrapped_gap": ("copy-limit", "here", "65537"),

@@ -18,7 +18,9 @@ enum event_t : int {
 };
 
 inline void pipe_barrier(pipe_t pipe, const uncanny::Call &call = uncanny::Call("pipe_barrier")) {
-    uncannyKernelNote(&call, UNCANNY_NOTE_BARRIER, pipe);
+    if (pipe != PIPE_V) { /* which the checker takes to be in order anyway */
+        uncannyKernelNote(&call, UNCANNY_NOTE_BARRIER, pipe);
+    }
 }
 inline void set_flag(pipe_t from, pipe_t to, int id,
                      const uncanny::Call &call = uncanny::Call("set_flag")) {

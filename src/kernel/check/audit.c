@@ -33,7 +33,7 @@ static size_t trace_bytes(size_t bytes) {
 }
 
 static size_t shadow_bytes(size_t bytes) {
-    return bytes + UNC_TRACES * trace_bytes(bytes);
+    return bytes + UNC_TRACES * trace_bytes(bytes) + bytes / UNC_PATCH;
 }
 
 static struct unc_watch *make_watch(struct unc_core *core) {
@@ -50,6 +50,7 @@ static struct unc_watch *make_watch(struct unc_core *core) {
     watch->core = core;
     watch->bytes = bytes;
     watch->taint = shadow;
+    watch->patches = shadow + bytes + UNC_TRACES * trace_bytes(bytes);
     for (int trace = 0; trace < UNC_TRACES; trace++) {
         watch->traces[trace] = (uint64_t *)(shadow + bytes + trace * trace_bytes(bytes));
     }

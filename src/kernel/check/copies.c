@@ -24,8 +24,21 @@ static uint64_t inside(const struct unc_extent *extent, const char *data, uint64
     return bytes < room ? bytes : room;
 }
 
+/* The default mode asks only for 32 bytes, in any memory. */
+static void check_alignment(struct unc_watch *watch, struct uncannyLocal place) {
+    static const int alignments[UNC_MEMORY_COUNT] = {32, 32, 512, 512, 64};
+    enum unc_memory memory = place.buffer->memory;
+    ptrdiff_t address = place.data - watch->core->memory[memory];
+    if (address & (alignments[memory] - 1)) {
+        unc_break(watch, UNC_RULE_ALIGNMENT,
+                  "an operand starts at byte %td of %s, but needs an alignment of %d bytes",
+                  address, unc_memory_name(memory), alignments[memory]);
+    }
+}
+
 static void trace_bursts(struct unc_watch *watch, int pipe, struct uncannyLocal place,
                          uint32_t bursts, uint64_t bytes, uint64_t gap, bool writes) {
+    check_alignment(watch, place);
     if (gap == 0) {
         bytes *= bursts;
         bursts = 1;

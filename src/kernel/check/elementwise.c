@@ -158,6 +158,26 @@ static void carry_repeat(const struct job *job, int64_t repeat) {
     unc_track_write(&whole_bytes, &dst, repeat, (const char *)bytes);
 }
 
+/* The short way, for lanes of one size that lie in a row in every operand: each byte takes the
+ * highest taint of its sources. It gives false, having done nothing, for any others. */
+static bool carry_bytes(const struct job *job) {
+    const struct unc_track *dst = &job->tracks[DST];
+    const struct unc_track *a = &job->tracks[A];
+    const struct unc_track *b = job->tracks[B].bits ? &job->tracks[B] : a;
+    if (job->walk.holes || job->scalars[A] || job->scalars[B] || is_source(job, DST) ||
+        is_source(job, BITS) || a->bits != dst->bits || !unc_packs_all(&job->walk, dst) ||
+        !unc_packs_all(&job->walk, a) || !unc_packs_all(&job->walk, b)) {
+        return false;
+    }
+    uint8_t *to = unc_taint_at(job->watch, dst->data);
+    const uint8_t *first = unc_taint_at(job->watch, a->data);
+    const uint8_t *second = unc_taint_at(job->watch, b->data);
+    for (int64_t i = 0, bytes = dst->extent; i < bytes; i++) {
+        to[i] = first[i] > second[i] ? first[i] : second[i];
+    }
+    return true;
+}
+
 static void carry_taints(const struct job *job) {
     bool clean = !job->scalars[A] && !job->scalars[B];
     for (int i = 0; clean && i < OPERANDS; i++) {
@@ -190,5 +210,7 @@ void unc_check_elementwise(struct unc_watch *watch, const struct unc_instruction
     check_overlap(&job, &job.tracks[A]);
     check_overlap(&job, &job.tracks[B]);
     check_limits(&job);
-    carry_taints(&job);
+    if (!carry_bytes(&job)) {
+        carry_taints(&job);
+    }
 }

@@ -54,9 +54,8 @@ void unc_trace(struct unc_watch *watch, int pipe, const struct uncannyBuffer *bu
         }
     }
 
-    uint32_t end = (uint32_t)((uint64_t)(data - buffer->begin) + bytes);
-    if (writes && end > state->dirty) {
-        state->dirty = end;
+    if (writes) {
+        unc_unspoil(watch, data, bytes);
     }
     if (pipe != UNC_PIPE_S) {
         enum unc_trace kind = pipe == UNC_PIPE_MTE2   ? UNC_LOADED

@@ -1,10 +1,11 @@
-/* A launch's accesses to global memory, as a list for each page. An entry that a newer one makes
- * needless is dropped, so the ledger grows with the memory touched and not with the time taken. */
+/* A launch's accesses to global memory, as a list for each page, and of scalar ones for each cache
+ * line. An entry that a newer one makes needless is dropped, so the ledger grows with the memory
+ * touched and not with the time taken. */
 #include "kernel/check/ledger.h"
 
 #include <stdlib.h>
 
-enum { REGION_PAGES = 128, REGION = REGION_PAGES * UNC_LEDGER_PAGE };
+enum { REGION = 64 * 1024 };
 
 /* Of many cores that use the same bytes in the same way, the last ones are kept. One of them is
  * another than any core that comes later, and no barrier precedes it but follows the dropped. */
@@ -12,7 +13,8 @@ enum { KEPT_OTHERS = 2 };
 
 struct region {
     uintptr_t number;
-    uint32_t *newest; /* for each page; null in an empty slot */
+    uint32_t *pages; /* the newest entry of each; null in an empty slot */
+    uint32_t *lines; /* likewise; null until there is a scalar access */
 };
 
 struct unc_ledger {
@@ -25,7 +27,8 @@ struct unc_ledger {
 void unc_ledger_free(struct unc_ledger *ledger) {
     if (ledger) {
         for (size_t slot = 0; slot < ledger->region_room; slot++) {
-            free(ledger->regions[slot].newest);
+            free(ledger->regions[slot].pages);
+            free(ledger->regions[slot].lines);
         }
         free(ledger->regions);
         free(ledger->entries);
@@ -35,7 +38,7 @@ void unc_ledger_free(struct unc_ledger *ledger) {
 
 static struct region *slot_of(struct region *regions, size_t room, uintptr_t number) {
     size_t slot = number * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    while (regions[slot & (room - 1)].newest && regions[slot & (room - 1)].number != number) {
+    while (regions[slot & (room - 1)].pages && regions[slot & (room - 1)].number != number) {
         slot++;
     }
     return &regions[slot & (room - 1)];
@@ -45,7 +48,7 @@ static void widen(struct unc_watch *watch, struct unc_ledger *ledger) {
     size_t room = ledger->region_room ? 2 * ledger->region_room : 16;
     struct region *regions = unc_grow(watch, NULL, 0, room * sizeof *regions);
     for (size_t slot = 0; slot < ledger->region_room; slot++) {
-        if (ledger->regions[slot].newest) {
+        if (ledger->regions[slot].pages) {
             *slot_of(regions, room, ledger->regions[slot].number) = ledger->regions[slot];
         }
     }
@@ -54,7 +57,7 @@ static void widen(struct unc_watch *watch, struct unc_ledger *ledger) {
     ledger->region_room = room;
 }
 
-static uint32_t *list_of(struct unc_watch *watch, const char *address) {
+static struct region *region_at(struct unc_watch *watch, const char *address, bool with_lines) {
     if (!watch->audit->ledger) {
         watch->audit->ledger = unc_grow(watch, NULL, 0, sizeof(struct unc_ledger));
     }
@@ -64,12 +67,19 @@ static uint32_t *list_of(struct unc_watch *watch, const char *address) {
     }
     uintptr_t number = (uintptr_t)address / REGION;
     struct region *region = slot_of(ledger->regions, ledger->region_room, number);
-    if (!region->newest) {
-        region->newest = unc_grow(watch, NULL, 0, REGION_PAGES * sizeof *region->newest);
+    if (!region->pages) {
+        region->pages = unc_grow(watch, NULL, 0, REGION / UNC_LEDGER_PAGE * sizeof(uint32_t));
         region->number = number;
         ledger->region_count++;
     }
-    return &region->newest[(uintptr_t)address / UNC_LEDGER_PAGE % REGION_PAGES];
+    if (with_lines && !region->lines) {
+        region->lines = unc_grow(watch, NULL, 0, REGION / UNC_CACHE_LINE * sizeof(uint32_t));
+    }
+    return region;
+}
+
+static uint32_t *line_at(const struct region *region, const char *address) {
+    return &region->lines[(uintptr_t)address % REGION / UNC_CACHE_LINE];
 }
 
 static void push(struct unc_watch *watch, uint32_t *list, struct unc_ledger_entry entry) {
@@ -101,36 +111,34 @@ static bool are_alike(const struct unc_ledger_entry *a, const struct unc_ledger_
 }
 
 /* Whether the new entry can take the old one in: nothing was ordered between them. */
-static bool continues(const struct unc_watch *watch, const struct unc_ledger_entry *new,
+static bool continues(const struct unc_watch *watch, const struct unc_ledger_entry *fresh,
                       const struct unc_ledger_entry *old) {
-    if (old->unit != new->unit || old->site != new->site || !are_alike(old, new) ||
-        old->low > new->high || new->low > old->high) {
+    if (old->unit != fresh->unit || old->site != fresh->site || !are_alike(old, fresh) ||
+        old->low > fresh->high || fresh->low > old->high) {
         return false;
     }
-    return new->route == UNC_BY_SCALAR
-               ? old->cached && old->time > watch->block.sent_at &&share_a_line(old, new)
-               : old->time > watch->block.signalled_at;
+    return fresh->route == UNC_BY_SCALAR ? old->cached && old->time > watch->block.sent_at
+                                         : old->time > watch->block.signalled_at;
 }
 
 /* Whether whatever would conflict with the old entry will do so with one that stays. */
-static bool supersedes(const struct unc_ledger_entry *new, const struct unc_ledger_entry *old,
+static bool supersedes(const struct unc_ledger_entry *fresh, const struct unc_ledger_entry *old,
                        int *others) {
-    if (old->low < new->low || old->high > new->high) {
+    if (old->low < fresh->low || old->high > fresh->high) {
         return false;
     }
-    if (are_alike(old, new)) {
-        return old->unit == new->unit || ++*others > KEPT_OTHERS;
+    if (are_alike(old, fresh)) {
+        return old->unit == fresh->unit || ++*others > KEPT_OTHERS;
     }
-    return new->access == UNC_WRITES &&new->route != UNC_BY_SCALAR && !old->cached;
+    return fresh->access == UNC_WRITES && fresh->route != UNC_BY_SCALAR && !old->cached;
 }
 
 static uint64_t cached_at(const struct unc_ledger *ledger, uint32_t index,
-                          const struct unc_ledger_entry *new) {
+                          const struct unc_ledger_entry *fresh) {
     uint64_t time = 0;
     for (; index; index = ledger->entries[index].next) {
         const struct unc_ledger_entry *old = &ledger->entries[index];
-        if (old->cached && old->unit == new->unit &&share_a_line(old, new) &&
-            (time == 0 || old->time < time)) {
+        if (old->cached && old->unit == fresh->unit && (time == 0 || old->time < time)) {
             time = old->time;
         }
     }
@@ -146,24 +154,28 @@ static void remember_line(struct unc_watch *watch, const char *address) {
     watch->cached[watch->block.cached_count++] = address;
 }
 
-static void enter_in_page(struct unc_watch *watch, const char *page, struct unc_ledger_entry new) {
-    uint32_t *list = list_of(watch, page);
+struct arrival {
+    const char *page;
+    struct unc_ledger_entry entry;
+    struct unc_ledger_entry joined; /* with the older ones that it continues */
+    uint64_t cached_at;
+};
+
+/* Judges the new entry against a list, and drops those that it makes needless. */
+static void sweep(struct unc_watch *watch, uint32_t *link, struct arrival *arrival) {
     struct unc_ledger *ledger = watch->audit->ledger;
-    uint64_t held = new.cached ? cached_at(ledger, *list, &new) : 0;
-    if (new.cached && !held) {
-        remember_line(watch, page + new.low);
-    }
-    struct unc_ledger_entry joined = new;
+    const struct unc_ledger_entry *fresh = &arrival->entry;
+    struct unc_ledger_entry *joined = &arrival->joined;
     int others = 0;
-    for (uint32_t *link = list, index; (index = *link);) {
+    for (uint32_t index; (index = *link);) {
         struct unc_ledger_entry *old = &ledger->entries[index];
-        if ((new.access != UNC_READS || old->access != UNC_READS) && share_a_line(old, &new)) {
-            unc_judge(watch, page, &new, old, held);
+        if ((fresh->access != UNC_READS || old->access != UNC_READS) && share_a_line(old, fresh)) {
+            unc_judge(watch, arrival->page, fresh, old, arrival->cached_at);
         }
-        if (continues(watch, &new, old)) {
-            joined.low = old->low < joined.low ? old->low : joined.low;
-            joined.high = old->high > joined.high ? old->high : joined.high;
-        } else if (!supersedes(&new, old, &others)) {
+        if (continues(watch, fresh, old)) {
+            joined->low = old->low < joined->low ? old->low : joined->low;
+            joined->high = old->high > joined->high ? old->high : joined->high;
+        } else if (!supersedes(fresh, old, &others)) {
             link = &old->next;
             continue;
         }
@@ -171,24 +183,41 @@ static void enter_in_page(struct unc_watch *watch, const char *page, struct unc_
         old->next = ledger->spare;
         ledger->spare = index;
     }
-    push(watch, list, joined);
+}
+
+static void enter_in_page(struct unc_watch *watch, const char *page,
+                          struct unc_ledger_entry fresh) {
+    const struct region *region = region_at(watch, page, fresh.cached);
+    uint32_t *copies = &region->pages[(uintptr_t)page % REGION / UNC_LEDGER_PAGE];
+    uint32_t *own = fresh.cached ? line_at(region, page + fresh.low) : copies;
+    struct arrival arrival = {page, fresh, fresh,
+                              fresh.cached ? cached_at(watch->audit->ledger, *own, &fresh) : 0};
+    if (fresh.cached && !arrival.cached_at) {
+        remember_line(watch, page + fresh.low);
+    }
+    sweep(watch, copies, &arrival);
+    for (int low = fresh.low & -UNC_CACHE_LINE; region->lines && low < fresh.high;
+         low += UNC_CACHE_LINE) {
+        sweep(watch, line_at(region, page + low), &arrival);
+    }
+    push(watch, own, arrival.joined);
 }
 
 void unc_ledger_enter(struct unc_watch *watch, enum unc_route route, enum unc_verb access,
                       const char *data, uint64_t bytes) {
-    struct unc_ledger_entry new = {.time = watch->audit->now,
-                                   .unit = watch->core->block.number,
-                                   .site = watch->site,
-                                   .route = route,
-                                   .access = access,
-                                   .cached = route == UNC_BY_SCALAR};
-    uint64_t piece = new.cached ? UNC_CACHE_LINE : UNC_LEDGER_PAGE;
+    struct unc_ledger_entry fresh = {.time = watch->audit->now,
+                                     .unit = watch->core->block.number,
+                                     .site = watch->site,
+                                     .route = route,
+                                     .access = access,
+                                     .cached = route == UNC_BY_SCALAR};
+    uint64_t piece = fresh.cached ? UNC_CACHE_LINE : UNC_LEDGER_PAGE;
     while (bytes > 0) {
         uint64_t part = piece - ((uintptr_t)data & (piece - 1));
         part = part < bytes ? part : bytes;
-        new.low = (uintptr_t)data % UNC_LEDGER_PAGE;
-        new.high = (uint16_t)(new.low + part);
-        enter_in_page(watch, (const char *)((uintptr_t)data - new.low), new);
+        fresh.low = (uintptr_t)data % UNC_LEDGER_PAGE;
+        fresh.high = (uint16_t)(fresh.low + part);
+        enter_in_page(watch, (const char *)((uintptr_t)data - fresh.low), fresh);
         data += part;
         bytes -= part;
     }
@@ -196,12 +225,11 @@ void unc_ledger_enter(struct unc_watch *watch, enum unc_route route, enum unc_ve
 
 /* A scalar write reaches memory now. */
 static void flush_line(struct unc_watch *watch, const char *address) {
-    uint32_t index = *list_of(watch, address);
+    uint32_t index = *line_at(region_at(watch, address, true), address);
     struct unc_ledger_entry *entries = watch->audit->ledger->entries;
     for (; index; index = entries[index].next) {
         struct unc_ledger_entry *entry = &entries[index];
-        if (entry->cached && entry->unit == watch->core->block.number &&
-            entry->low / UNC_CACHE_LINE == (uintptr_t)address % UNC_LEDGER_PAGE / UNC_CACHE_LINE) {
+        if (entry->cached && entry->unit == watch->core->block.number) {
             entry->cached = false;
             entry->time = entry->access == UNC_READS ? entry->time : watch->audit->now;
         }

@@ -9,7 +9,7 @@ enum { UNC_LEDGER_PAGE = 512 };
 
 struct unc_ledger_entry {
     uint64_t time;
-    uint32_t next; /* the index of an older entry of the page, or 0 */
+    uint32_t next; /* the index of an older entry of its list, or 0 */
     int32_t unit;
     uint16_t low, high; /* in the page. A scalar access stays within one cache line */
     uint16_t site;
@@ -20,7 +20,7 @@ struct unc_ledger_entry {
 
 /* conflicts.c: judges a new entry against an older one that shares a cache line with it.
  * `cached_at` is when this core's cache took that line, or 0 if it does not hold it. */
-void unc_judge(struct unc_watch *watch, const char *page, const struct unc_ledger_entry *new,
+void unc_judge(struct unc_watch *watch, const char *page, const struct unc_ledger_entry *fresh,
                const struct unc_ledger_entry *old, uint64_t cached_at);
 
 #endif

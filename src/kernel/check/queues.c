@@ -25,11 +25,7 @@ static void make(struct unc_watch *watch, const struct uncannyBuffer *buffer,
     *state = (struct unc_buffer_watch){.origin = unc_origin(watch, UNC_NEVER_FILLED)};
     char *memory = watch->core->memory[buffer->memory];
     uint32_t *poisoned = &watch->block.poisoned[buffer->memory];
-    uint32_t begin = (uint32_t)(buffer->begin - memory);
-    uint32_t end = begin + buffer->bytes;
-    if (begin < *poisoned) {
-        state->dirty = buffer->bytes;
-    }
+    uint32_t end = (uint32_t)(buffer->begin - memory) + buffer->bytes;
     if (end > *poisoned) {
         unc_spoil(watch, memory + *poisoned, end - *poisoned, state->origin);
         *poisoned = end;
@@ -48,8 +44,7 @@ void unc_check_buffer(struct unc_watch *watch, const struct uncannyCall *call,
     case UNC_ALLOCATED:
         unc_pipe_await(watch, ends.producer, &state->handed);
         if (!state->escaped) {
-            unc_spoil(watch, buffer->begin, state->dirty, state->origin);
-            state->dirty = 0;
+            unc_spoil(watch, buffer->begin, buffer->bytes, state->origin);
         }
         break;
     case UNC_ENQUEUED:
@@ -73,8 +68,9 @@ void unc_queue_bind(struct unc_watch *watch, const struct uncannyQueue *queue) {
 
 /* Writes through the pointer cannot be seen, so the buffer counts as filled from here on. */
 void unc_buffer_escape(struct unc_watch *watch, const struct uncannyBuffer *buffer) {
-    if (buffer && !unc_buffer_watch(watch, buffer)->escaped) {
+    if (buffer && buffer->bytes > 0 && !unc_buffer_watch(watch, buffer)->escaped) {
         unc_buffer_watch(watch, buffer)->escaped = true;
         memset(unc_taint_at(watch, buffer->begin), 0, buffer->bytes);
+        unc_unspoil(watch, buffer->begin, buffer->bytes);
     }
 }

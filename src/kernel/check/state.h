@@ -10,6 +10,7 @@ enum {
     UNC_SITES = 1024,  /* any further lines of a kernel are reported at its launch */
     UNC_ORIGINS = 256, /* a byte's taint is an index among these, or 0 if it holds a value */
     UNC_CACHE_LINE = 64,
+    UNC_PATCH = 512,        /* bytes on the chip whose poison is known together */
     UNC_CLOCKED_UNITS = 128 /* no chip has more cores that could wait for each other */
 };
 
@@ -61,7 +62,6 @@ struct unc_audit {
 struct unc_buffer_watch {
     struct unc_pipe_clock handed; /* by the last EnQue or FreeTensor */
     uint64_t freed_at;
-    uint32_t dirty; /* bytes from its start that may hold values */
     uint8_t origin;
     bool bound;   /* its queue names pipes of its own, so it is taken to order them all */
     bool escaped; /* the kernel has a raw pointer to it */
@@ -104,6 +104,7 @@ struct unc_watch {
      * site of the last access of each kind. */
     size_t bytes;
     uint8_t *taint;
+    uint8_t *patches; /* the taint of each patch that is all poison still, else 0 */
     uint64_t *traces[UNC_TRACES];
     uint64_t traced_at[UNC_TRACES];
 
@@ -210,6 +211,9 @@ void unc_global_garbage(struct unc_watch *watch, uint8_t origin, uint64_t bytes,
 /* taint.c */
 uint8_t unc_origin(struct unc_watch *watch, enum unc_garbage kind);
 void unc_spoil(struct unc_watch *watch, char *data, uint64_t bytes, uint8_t origin);
+
+/* The bytes, of which there is at least one, may no longer be poison. */
+void unc_unspoil(struct unc_watch *watch, const char *data, uint64_t bytes);
 
 /* The origin of the first garbage among `bytes` taints, or 0. */
 uint8_t unc_first_taint(const uint8_t *taint, uint64_t bytes);

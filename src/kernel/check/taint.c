@@ -22,14 +22,32 @@ uint8_t unc_origin(struct unc_watch *watch, enum unc_garbage kind) {
     return *origin;
 }
 
-/* `data` starts a buffer, and buffers are whole blocks. */
+/* `data` starts a buffer, and buffers are whole blocks. Kernels often use little of a large one, so
+ * the patches that nothing has written are passed over. */
 void unc_spoil(struct unc_watch *watch, char *data, uint64_t bytes, uint8_t origin) {
     const uint64_t block[] = {POISON, POISON, POISON, POISON};
-    uint64_t done = 0;
-    for (; done < bytes; done += sizeof block) {
-        memcpy(data + done, block, sizeof block);
+    char *memory = watch->core->memory[0];
+    for (size_t low = (size_t)(data - memory), end = low + bytes, high; low < end; low = high) {
+        high = (low | (UNC_PATCH - 1)) + 1 < end ? (low | (UNC_PATCH - 1)) + 1 : end;
+        uint8_t *patch = &watch->patches[low / UNC_PATCH];
+        if (*patch != origin) {
+            for (size_t at = low; at < high; at += sizeof block) {
+                memcpy(memory + at, block, sizeof block);
+                memset(watch->taint + at, origin, sizeof block);
+            }
+            *patch = high - low == UNC_PATCH ? origin : 0;
+        }
     }
-    memset(unc_taint_at(watch, data), origin, done);
+}
+
+void unc_unspoil(struct unc_watch *watch, const char *data, uint64_t bytes) {
+    size_t low = (size_t)(data - watch->core->memory[0]);
+    size_t first = low / UNC_PATCH;
+    size_t last = (low + bytes - 1) / UNC_PATCH;
+    watch->patches[last] = 0;
+    if (first < last) {
+        memset(watch->patches + first, 0, last - first);
+    }
 }
 
 uint8_t unc_first_taint(const uint8_t *taint, uint64_t bytes) {

@@ -17,7 +17,8 @@ static uint64_t cast_scalar(const struct unc_instruction *instruction) {
     return result;
 }
 
-static uint64_t perform(const struct unc_instruction *instruction) {
+__attribute__((always_inline)) static inline uint64_t
+perform(const struct unc_instruction *instruction) {
     enum uncannyOperation operation = instruction->operation;
     struct unc_vector_state *state = &instruction->unit->vector;
     if (instruction->lanes->form == UNCANNY_LANES_COUNT) {
