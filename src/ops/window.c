@@ -64,8 +64,10 @@ unc_status unc_spread(struct unc_ref *spread, struct unc_plan *plan, const struc
         return UNC_OK;
     }
     struct unc_ref whole = unc_temporary(plan, image->dtype, 4, shape);
-    if (plan->status != UNC_OK) {
-        return unc_plan_end(plan);
+    const unc_status status = plan->status;
+    if (status != UNC_OK) {
+        return unc_fail(status, "there is no room for %s with its padding, of shape %s",
+                        image->name, unc_shape_text(4, shape).text);
     }
     whole.name = image->name;
     struct unc_ref inside = unc_slice(&whole, 2, before[0], image->shape[2], apart[0]);
@@ -85,10 +87,12 @@ unc_status unc_windows(struct unc_ref *windows, struct unc_plan *plan, const str
         const int64_t end = (count[i] - 1) * window->stride[i] + reach_of(window, i);
         after[i] = unc_max(end - window->before[i] - image->shape[2 + i], 0);
     }
-    UNC_TRY(unc_spread(windows, plan, image, window->before, after, ones, value));
+    struct unc_ref padded;
+    UNC_TRY(unc_spread(&padded, plan, image, window->before, after, ones, value));
+    *windows = padded;
     windows->rank = 6;
     for (int i = 0; i < 2; i++) {
-        const int64_t stride = windows->stride[2 + i];
+        const int64_t stride = padded.stride[2 + i];
         windows->shape[2 + i] = window->size[i];
         windows->stride[2 + i] = window->size[i] > 1 ? stride * window->dilation[i] : 0;
         windows->shape[4 + i] = count[i];

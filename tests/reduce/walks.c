@@ -19,13 +19,13 @@ enum operation { SUM, NORM, GREATEST, ARGMAX, SCAN, SORT, GATHER, SCATTER, OPERA
 
 struct problem {
     aclDataType type;
-    int64_t shape[2];
     int dim;
+    int64_t shape[2];
 };
 
 static const struct problem problems[] = {
-    {ACL_FLOAT, {1, 70001}, 1},  {ACL_BF16, {67, 1061}, 1},   {ACL_FLOAT, {300, 277}, 0},
-    {ACL_FLOAT16, {2999, 3}, 1}, {ACL_FLOAT16, {5, 1100}, 0},
+    {ACL_FLOAT, 1, {1, 70001}},  {ACL_BF16, 1, {67, 1061}},   {ACL_FLOAT, 0, {300, 277}},
+    {ACL_FLOAT16, 1, {2999, 3}}, {ACL_FLOAT16, 0, {5, 1100}},
 };
 
 /* The position that entry `i` of a gather or scatter names. Some come twice, and some never. */

@@ -75,7 +75,7 @@ size_t scratch_bytes(const unc_index &, const unc_gpu &) {
 }
 
 cudaError_t enqueue(const unc_index &index, const gpu_work &work) {
-    const int sizes[] = {index.size, index.size, size_of(index.index_type)};
+    const int sizes[UNC_SPACE_OPERANDS] = {index.size, index.size, size_of(index.index_type)};
     Job job = {Walk(index.space, sizes),
                {},
                index.function == UNC_INDEX_GATHER,

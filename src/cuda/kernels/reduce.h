@@ -10,7 +10,7 @@ enum { Y = UNC_REDUCE_Y, X = UNC_REDUCE_X, Z = UNC_REDUCE_Z };
 
 // The primitive's operands, with their steps in bytes.
 struct Operands {
-    int size[3];
+    int size[UNC_SPACE_OPERANDS];
     Walk rows, row;
     char *data[3];
     unc_dtype out_type, in_type;
