@@ -2,9 +2,9 @@
  * the indices, and at p plus indices[p] * `stride` in the table. A gather copies the table's to the
  * list, and a scatter the list's to the table.
  *
- * An index outside [0, extent) is never followed, and fails the primitive. The CPU then writes
- * nothing, and a GPU may write the rest. Where a scatter has the same index twice, the later one
- * wins on the CPU; on a GPU each element comes from either. */
+ * An index outside [0, extent) is never followed, and fails the primitive. Nothing is then written,
+ * except by a gather on a GPU. A scatter's indices move along one axis at most. Where it has the
+ * same index twice, the later one wins on the CPU; on a GPU each element comes from either. */
 #ifndef UNC_PRIM_INDEX_H
 #define UNC_PRIM_INDEX_H
 

@@ -64,17 +64,19 @@ def test_the_later_of_equal_indices_wins(op, target, rng):
 
 
 @pytest.mark.parametrize("bad", [-1, 4, 2**32, -(2**63)])
-def test_an_index_out_of_range_is_named_and_never_followed(op, target, rng, bad):
-    index = np.array([0, bad, 2])
+@pytest.mark.parametrize("count", [3, 5000])
+def test_an_index_out_of_range_is_named_and_never_followed(op, target, rng, count, bad):
+    index = rng.integers(0, 4, count)
+    index[-2] = bad
     for gather in True, False:
         table = scattered(rng, numbered(rng, (4, 5), f32))
-        rows = scattered(rng, -numbered(rng, (3, 5), f32))
+        rows = scattered(rng, -numbered(rng, (count, 5), f32))
         written = rows if gather else table
         before = written.copy()
         with pytest.raises(Refused, match=f"index holds {bad}; it must be from 0 to 3"):
             (op.GatherV2 if gather else op.InplaceIndexCopy)(table, 0, index, rows)
         assert_only_written(written)
-        untouched = 1 if "cuda" in target else ...
+        untouched = -2 if gather and "cuda" in target else ...
         np.testing.assert_array_equal(written[untouched], before[untouched])
     assert_gives(rng, table[[3]], op.GatherV2, table, 0, np.array([3]))
 

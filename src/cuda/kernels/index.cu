@@ -1,11 +1,18 @@
 // Gathers and scatters. A thread moves one element, or one pack where the last axis is dense and
-// aligned on both sides. This code has not run on a GPU.
+// aligned on both sides. A scatter first checks all its indices, since its table may be a cache
+// that a failure must not spoil. This code has not run on a GPU.
+#include <algorithm>
+
 #include "cuda/kernels/families.h"
 #include "cuda/kernels/fault.h"
+#include "cuda/kernels/team.h"
 
 namespace {
 
 enum { LIST = UNC_INDEX_LIST, TABLE = UNC_INDEX_TABLE, INDICES = UNC_INDEX_INDICES };
+
+// Up to `few_picks` indices, as in decoding, each thread checks them all, which saves a launch.
+constexpr int few_picks = 8, checkers = pack_bytes;
 
 struct Job {
     Walk walk;
@@ -16,22 +23,58 @@ struct Job {
     int64_t extent, step;
     const char *name;
     unc_gpu_fault *fault;
+    int64_t picks = 0, pick_step = 0; // the indices that are checked before anything moves
+    char *verdicts = nullptr;         // one from each checking block, if there are such
 };
+
+DEVICE_INLINE int64_t value_at(const Job &job, int64_t offset) {
+    const Bits bits = load(size_of(job.index_type), job.data[INDICES] + offset);
+    return job.index_type == UNC_I32 ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
+}
+
+DEVICE_INLINE bool faults(const Job &job, int64_t value) {
+    const bool outside = value >= job.extent || (value < 0 && !job.skip_negative);
+    if (outside) {
+        raise_fault(job.fault, job.name, value, job.extent);
+    }
+    return outside;
+}
+
+DEVICE_INLINE bool any_faults(const Job &job, int64_t first, int64_t step) {
+    for (int64_t pick = first; pick < job.picks; pick += step) {
+        if (faults(job, value_at(job, pick * job.pick_step))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+__global__ void __launch_bounds__(block_threads) index_check(const __grid_constant__ Job job) {
+    const bool bad = any_faults(job, int64_t{blockIdx.x} * block_threads + threadIdx.x,
+                                checkers * block_threads);
+    const float worst = fold_team(bad ? 1.0F : 0.0F, block_threads, Larger{});
+    if (threadIdx.x == 0) {
+        store(1, job.verdicts + blockIdx.x, worst != 0);
+    }
+}
+
+DEVICE_INLINE bool is_refused(const Job &job) {
+    if (!job.verdicts) {
+        return any_faults(job, 0, 1);
+    }
+    const Pack verdicts = load_pack(job.verdicts);
+    return (verdicts.word[0] | verdicts.word[1] | verdicts.word[2] | verdicts.word[3]) != 0;
+}
 
 __global__ void __launch_bounds__(block_threads) index_move(const __grid_constant__ Job job) {
     const int64_t item = int64_t{blockIdx.x} * block_threads + threadIdx.x;
-    if (item >= job.walk.count) {
+    if (item >= job.walk.count || is_refused(job)) {
         return;
     }
     int64_t offset[3];
     job.walk.locate(item, offset);
-    const Bits bits = load(size_of(job.index_type), job.data[INDICES] + offset[INDICES]);
-    const int64_t value =
-        job.index_type == UNC_I32 ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
-    if (value < 0 || value >= job.extent) {
-        if (value >= 0 || !job.skip_negative) {
-            raise_fault(job.fault, job.name, value, job.extent);
-        }
+    const int64_t value = value_at(job, offset[INDICES]);
+    if (faults(job, value) || value < 0) {
         return;
     }
     char *listed = job.data[LIST] + offset[LIST];
@@ -70,8 +113,8 @@ bool supports(const unc_index &) {
     return true;
 }
 
-size_t scratch_bytes(const unc_index &, const unc_gpu &) {
-    return 0;
+size_t scratch_bytes(const unc_index &index, const unc_gpu &) {
+    return index.function == UNC_INDEX_SCATTER ? checkers : 0;
 }
 
 cudaError_t enqueue(const unc_index &index, const gpu_work &work) {
@@ -88,6 +131,21 @@ cudaError_t enqueue(const unc_index &index, const gpu_work &work) {
                work.gpu.fault};
     for (int i = 0; i < 3; i++) {
         job.data[i] = static_cast<char *>(work.data[i]);
+    }
+    if (index.function == UNC_INDEX_SCATTER) {
+        const int64_t *steps = job.walk.step[INDICES];
+        const int64_t axis =
+            std::find_if(steps, steps + job.walk.rank - 1, [](int64_t step) { return step != 0; }) -
+            steps;
+        job.pick_step = steps[axis];
+        job.picks = job.pick_step ? job.walk.shape[axis] : 1;
+    }
+    if (job.picks > few_picks) {
+        job.verdicts = static_cast<char *>(work.scratch);
+        const cudaError_t error = launch(index_check, checkers, block_threads, job, work.stream);
+        if (error != cudaSuccess) {
+            return error;
+        }
     }
     const bool stretch = index.function == UNC_INDEX_STRETCH;
     if (!stretch && moves_packs(job)) {
