@@ -353,7 +353,7 @@ struct ReduceParam {
     uint8_t rsv[8] = {0};
 };
 
-struct AllReduceParam {
+struct UNCANNY_ATB_HOLDS_STRINGS AllReduceParam {
     enum QuantType : int {
         QUANT_TYPE_UNDEFINED = 0,
         QUANT_TYPE_UNQUANT = 0,
@@ -375,7 +375,7 @@ struct AllReduceParam {
     aclDataType outDataType = ACL_DT_UNDEFINED;
 };
 
-struct LinearParallelParam {
+struct UNCANNY_ATB_HOLDS_STRINGS LinearParallelParam {
     enum ParallelType : int {
         UNDEFINED = -1,
         LINEAR_ALL_REDUCE,

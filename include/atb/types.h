@@ -11,11 +11,14 @@
 #include "../uncanny/atb_core.h"
 #include "svector.h"
 
-// The wrappers hold a std::string, so each libstdc++ ABI has its own, and they can share a process.
+// The wrappers and some parameters hold a std::string, so each libstdc++ ABI has its own symbols
+// for them, and both can share a process.
 #if defined(_GLIBCXX_USE_CXX11_ABI) && _GLIBCXX_USE_CXX11_ABI
 #define UNCANNY_ATB_DETAIL uncanny_abi_1
+#define UNCANNY_ATB_HOLDS_STRINGS __attribute__((abi_tag("cxx11")))
 #else
 #define UNCANNY_ATB_DETAIL uncanny_abi_0
+#define UNCANNY_ATB_HOLDS_STRINGS
 #endif
 #define UNCANNY_ATB_INLINE __attribute__((visibility("hidden"), always_inline)) inline
 
@@ -101,7 +104,7 @@ struct Node {
 
 // Ids count the inputs from 0, then the outputs, then the internal tensors. Nodes run in order. A
 // graph that was made owns its nodes' operations.
-struct GraphParam {
+struct UNCANNY_ATB_HOLDS_STRINGS GraphParam {
     std::string name;
     uint32_t inTensorNum = 0;
     uint32_t outTensorNum = 0;

@@ -452,6 +452,26 @@ void branches_run_on_two_streams(void **) {
     assert_refused(one.execute(built, pack), atb::ERROR_INVALID_STREAM, "node 0", "stream id is 1");
 }
 
+void a_graph_on_two_streams_can_be_captured(void **) {
+    TwoStreams run;
+    Graph graph(1, 1, 1);
+    graph.add(run.record(), {}, {}).add(onStream(1, run.wait()), {}, {});
+    graph.add(onStream(1, times(3)), {0}, {2}).add(onStream(1, run.record()), {}, {});
+    Owned built = graph.add(run.wait(), {}, {}).add(plus(), {0, 2}, {1}).build();
+    const atb::VariantPack pack{{floats({1, 2})}, {blank({2})}};
+    assert_ok(run.setup(built, pack));
+    auto *workspace = static_cast<uint8_t *>(device_new(nullptr, run.size));
+    aclmdlRI captured = nullptr;
+    assert_ok(aclmdlRICaptureBegin(test_stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL));
+    assert_ok(built->Execute(pack, workspace, run.size, run.context.get()));
+    assert_ok(aclmdlRICaptureEnd(test_stream, &captured));
+    built.reset();
+    assert_true(untouched(pack.outTensors[0]));
+    assert_ok(aclmdlRIExecuteAsync(captured, test_stream));
+    assert_true(floatsOf(pack.outTensors[0]) == Floats({4, 8}));
+    assert_ok(aclmdlRIDestroy(captured));
+}
+
 void a_wait_may_come_before_its_record(void **) {
     TwoStreams run;
     Owned consumer(onStream(
@@ -487,6 +507,7 @@ int main() {
         cmocka_unit_test(a_refused_execute_queues_nothing),
         cmocka_unit_test(the_builder_joins_nodes_by_name),
         cmocka_unit_test(branches_run_on_two_streams),
+        cmocka_unit_test(a_graph_on_two_streams_can_be_captured),
         cmocka_unit_test(a_wait_may_come_before_its_record),
     };
     return cmocka_run_group_tests(tests, device_setup, device_teardown);

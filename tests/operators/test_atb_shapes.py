@@ -46,9 +46,9 @@ def test_gather(atb, rng, dtype):
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 def test_sort_keeps_the_first_of_equals(atb, rng, dtype):
-    x = rng.integers(-40, 40, (2, 3, 150)).astype(dtype)
+    x = rng.integers(-40, 40, (2, 3, 1500)).astype(dtype)
     order = np.argsort(-x.astype(float), -1, kind="stable").astype(np.int32)
-    for count in 1, 7, 150:
+    for count in 1, 7, 1500:
         values, positions = atb.Sort(num=[count])(x)
         assert_array_equal(positions, order[..., :count], strict=True)
         assert_array_equal(values, np.take_along_axis(x, positions, -1), strict=True)

@@ -8,7 +8,7 @@
 #include <uncanny/atb_core.h>
 
 #include "api/atb/registry.h"
-#include "api/result.h"
+#include "api/atb/result.h"
 #include "base/handle.h"
 
 enum { EXECUTE_PRELAUNCH = 1, OPTIONS = 3 };
@@ -74,11 +74,11 @@ static unc_status add(const void *address, const void *where) {
 /* Lets go of the lock before anything is printed. */
 static int32_t finish(const char *call, unc_status status) {
     unc_atb_unlock();
-    return unc_result(UNC_API_ATB, call, status);
+    return unc_atb_result(call, status);
 }
 
 int32_t uncannyAtbAddContext(const void *context, const void *where) {
-    return unc_result(UNC_API_ATB, "CreateContext", add(context, where));
+    return unc_atb_result("CreateContext", add(context, where));
 }
 
 static unc_status find(struct context **context, const void *address) {
@@ -195,12 +195,7 @@ static uint32_t inherited_id(const void *address) {
     return address == caller.context ? caller.stream_id : 0;
 }
 
-aclrtStream uncannyAtbGetExecuteStream(const void *context) {
-    void *stream;
-    return unc_atb_stream_of(context, inherited_id(context), &stream) == UNC_OK ? stream : NULL;
-}
-
-unc_status unc_atb_stream_of(const void *address, uint32_t id, void **stream) {
+static unc_status stream_at(const void *address, uint32_t id, void **stream) {
     struct context *context;
     unc_atb_lock();
     unc_status status = find(&context, address);
@@ -213,6 +208,20 @@ unc_status unc_atb_stream_of(const void *address, uint32_t id, void **stream) {
     *stream = status == UNC_OK ? context->streams[id] : NULL;
     unc_atb_unlock();
     return status;
+}
+
+aclrtStream uncannyAtbGetExecuteStream(const void *context) {
+    void *stream;
+    return stream_at(context, inherited_id(context), &stream) == UNC_OK ? stream : NULL;
+}
+
+unc_status unc_atb_stream_of(const void *context, uint32_t id, void **stream) {
+    UNC_TRY(stream_at(context, id, stream));
+    if (*stream && !unc_handle_peek(UNC_KIND_STREAM, *stream)) {
+        unc_handle_refuse(UNC_KIND_STREAM, *stream, "stream");
+        return UNC_STREAM;
+    }
+    return UNC_OK;
 }
 
 unc_status unc_atb_target_of(const void *address, struct unc_atb_target *target) {

@@ -16,7 +16,7 @@ struct unc_atb_target {
 /* Needs the registry's lock. */
 unc_status unc_atb_target_of(const void *context, struct unc_atb_target *target);
 
-/* Takes the lock. */
+/* A stream of the context's, which must be live. Takes the lock. */
 unc_status unc_atb_stream_of(const void *context, uint32_t id, void **stream);
 
 /* The node whose user's operation this thread is in. What that launches goes to the node's stream.

@@ -24,8 +24,9 @@ static unc_status read_param(struct unc_atb_param *param, const void *given) {
 }
 
 static unc_status launch(const struct unc_atb_param *param, struct unc_plan *plan,
-                         const struct unc_binding *bindings, void *stream, const void *site) {
-    (void)plan, (void)bindings, (void)site;
+                         const struct unc_binding *bindings, void *stream,
+                         const struct unc_request *request) {
+    (void)plan, (void)bindings, (void)request;
     const struct uncannyAtbEvent *given = &((const struct event *)param)->given;
     switch (given->operatorType) {
     case RECORD:

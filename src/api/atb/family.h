@@ -61,9 +61,10 @@ struct unc_atb_family {
     unc_status (*plan)(const struct unc_atb_param *param, struct unc_plan *plan,
                        const struct unc_atb_tensors *tensors);
 
-    /* Optional, for work that is more than a plan: queues it in place of unc_launch_plan. */
+    /* Optional, for work that is more than a plan: queues it in place of unc_launch_operator. */
     unc_status (*launch)(const struct unc_atb_param *param, struct unc_plan *plan,
-                         const struct unc_binding *bindings, void *stream, const void *site);
+                         const struct unc_binding *bindings, void *stream,
+                         const struct unc_request *request);
 };
 
 extern const struct unc_atb_family unc_atb_activation, unc_atb_elewise, unc_atb_transdata,

@@ -209,7 +209,9 @@ const struct unc_atb_family unc_atb_graph = {.name = "GraphOperation",
 void unc_atb_graph_own_nodes(const struct unc_atb_param *param) {
     const struct unc_atb_graph *graph = (const struct unc_atb_graph *)param;
     for (int i = 0; i < graph->node_count; i++) {
-        graph->nodes[i].operation->owners++;
+        struct unc_atb_operation *operation = graph->nodes[i].operation;
+        operation->owners++;
+        unc_observe_ended(operation->object.address); /* if it leaks, that is the graph's leak */
     }
 }
 
@@ -218,10 +220,7 @@ void unc_atb_graph_destroy_nodes(const struct unc_atb_param *param) {
     const struct unc_atb_graph *graph = (const struct unc_atb_graph *)param;
     for (int i = 0; i < graph->node_count; i++) {
         struct unc_atb_operation *operation = graph->nodes[i].operation;
-        unc_atb_lock();
-        bool is_last = --operation->owners == 0 && !operation->destroyed;
-        unc_atb_unlock();
-        if (is_last) {
+        if (--operation->owners == 0 && !operation->destroyed) {
             graph->calls->destroy(operation->object.address);
         }
     }

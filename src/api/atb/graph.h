@@ -27,8 +27,7 @@ struct unc_atb_graph {
     char name[UNC_ATB_MOST_NAME + 1];
 };
 
-/* A graph that was made owns its nodes. The first needs the registry's lock; the second runs the
- * user's destructors, so it must not have it. */
+/* A graph that was made owns its nodes. Neither may have the registry's lock. */
 void unc_atb_graph_own_nodes(const struct unc_atb_param *param);
 void unc_atb_graph_destroy_nodes(const struct unc_atb_param *param);
 

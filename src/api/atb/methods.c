@@ -13,6 +13,7 @@
 #include "runtime/stream.h"
 
 struct method {
+    const char *name; /* a literal, from "Operation::" on */
     struct unc_atb_call call;
     struct unc_atb_operation *operation; /* held, as are the parameters */
     struct unc_atb_param *param;
@@ -21,24 +22,27 @@ struct method {
 };
 
 static unc_status begin(struct method *method, const void *address) {
+    unc_enter(method->name, method->call.site);
     UNC_TRY(unc_atb_operation_find(&method->operation, address));
     method->param = unc_atb_param_of(method->operation);
     return method->param ? UNC_OK : unc_fail(UNC_HANDLE, "the operation is being destroyed");
 }
 
-static int32_t end(struct method *method, const char *name, unc_status status) {
-    char call[100];
+/* A failure is published under the operation's own name. */
+static int32_t end(struct method *method, unc_status status) {
+    int32_t code = unc_atb_result(method->name, UNC_OK);
     if (status != UNC_OK) {
-        snprintf(call, sizeof call, "%.60s::%s", method->param ? method->param->name : "Operation",
-                 name);
-        name = call;
+        char call[100];
+        snprintf(call, sizeof call, "%.60s%s", method->param ? method->param->name : "Operation",
+                 strchr(method->name, ':'));
+        code = unc_atb_report(call, status);
     }
     if (method->locked) {
         pthread_mutex_unlock(&method->operation->lock);
     }
     unc_atb_param_drop(method->param);
     unc_atb_operation_drop(method->operation);
-    return unc_atb_result(name, status);
+    return code;
 }
 
 static unc_status check_counts(const struct unc_atb_param *param, uint64_t inputs,
@@ -82,8 +86,8 @@ static unc_status infer(struct method *method, const void *address,
 
 int32_t uncannyAtbInferShape(const void *operation, const struct uncannyAtbDesc *inputs,
                              uint64_t count, struct uncannyAtbDesc *outputs) {
-    struct method method = {0};
-    return end(&method, "InferShape", infer(&method, operation, inputs, count, outputs));
+    struct method method = {"Operation::InferShape", .call = {.site = UNC_SITE}};
+    return end(&method, infer(&method, operation, inputs, count, outputs));
 }
 
 /* What Setup and Execute start with. */
@@ -145,8 +149,8 @@ static unc_status setup(struct method *method, const void *address,
 
 int32_t uncannyAtbSetup(const void *operation, const struct uncannyAtbPack *pack,
                         uint64_t *workspaceSize, const void *context) {
-    struct method method = {.call = {.context = context, .site = UNC_SITE}};
-    return end(&method, "Setup", setup(&method, operation, pack, workspaceSize));
+    struct method method = {"Operation::Setup", .call = {.context = context, .site = UNC_SITE}};
+    return end(&method, setup(&method, operation, pack, workspaceSize));
 }
 
 static unc_status take_addresses(const struct method *method, const struct uncannyAtbPack *pack) {
@@ -183,6 +187,18 @@ static unc_status check_workspace_memory(const char *workspace, int64_t needed) 
     unc_status status = unc_memory_check_bounds(allocation, workspace, 0, needed, "workspace");
     if (status != UNC_OK) {
         unc_atb_set_code(UNCANNY_ATB_ERROR_INVALID_WORKSPACE_SIZE);
+    }
+    return status;
+}
+
+/* The checker's own test, which makes a finding. */
+static unc_status check_as_checker(const struct method *method, char *workspace, uint64_t size) {
+    const struct unc_atb_run *run = &method->operation->run;
+    unc_status status = unc_launch_check_workspace(&(struct unc_request){
+        run->param->family->name, method->call.site, workspace, size, run->workspace});
+    if (status != UNC_OK) {
+        unc_atb_set_code(status == UNC_SIZE ? UNCANNY_ATB_ERROR_INVALID_WORKSPACE_SIZE
+                                            : UNCANNY_ATB_ERROR_INVALID_WORKSPACE_ADDR);
     }
     return status;
 }
@@ -231,6 +247,7 @@ static unc_status execute(struct method *method, const void *address,
     uint32_t own_id = method->operation->stream_id;
     const struct unc_atb_place place = {own_id ? own_id : method->target.stream_id, workspace};
     bool is_graph = run->param->family == &unc_atb_graph;
+    UNC_TRY(unc_is_checking() ? check_as_checker(method, workspace, size) : UNC_OK);
     if (is_graph && run->workspace > 0) {
         UNC_TRY(check_workspace(pack, workspace, size, run->workspace));
     }
@@ -248,6 +265,6 @@ static unc_status execute(struct method *method, const void *address,
 
 int32_t uncannyAtbExecute(const void *operation, const struct uncannyAtbPack *pack, void *workspace,
                           uint64_t workspaceSize, const void *context) {
-    struct method method = {.call = {.context = context, .site = UNC_SITE}};
-    return end(&method, "Execute", execute(&method, operation, pack, workspace, workspaceSize));
+    struct method method = {"Operation::Execute", .call = {.context = context, .site = UNC_SITE}};
+    return end(&method, execute(&method, operation, pack, workspace, workspaceSize));
 }

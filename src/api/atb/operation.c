@@ -92,16 +92,20 @@ static unc_status set_param(const void *address, int32_t kind, const void *given
         return unc_fail(UNC_UNSUPPORTED, "a graph cannot be changed; its nodes' operations can");
     }
     UNC_TRY(unc_atb_param_new(&param, family, given));
+    struct unc_atb_param *former = param;
     unc_atb_lock();
     unc_status status = find(&operation, address, is_new ? NULL : family);
     if (status == UNC_OK) {
+        former = atomic_exchange(&operation->param, param);
+    }
+    unc_atb_unlock();
+    if (status == UNC_OK && is_new) {
+        unc_observe_made(address, "ATB operation");
         if (family == &unc_atb_graph) {
             unc_atb_graph_own_nodes(param);
         }
-        param = atomic_exchange(&operation->param, param);
     }
-    unc_atb_unlock();
-    unc_atb_param_drop(param);
+    unc_atb_param_drop(former);
     return status == UNC_OK || !is_new ? status : unc_atb_no_memory();
 }
 

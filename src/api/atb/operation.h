@@ -11,7 +11,7 @@
 struct unc_atb_operation {
     struct unc_atb_object object;
     atomic_int holders;
-    int owners; /* nodes of live graphs, the last of which destroys it; under the registry's lock */
+    atomic_int owners; /* nodes of live graphs, the last of which destroys it */
 
     /* Written under the registry's lock, and compared without it with what a run was set up for. */
     struct unc_atb_param *_Atomic param;

@@ -174,7 +174,7 @@ static unc_status setup(struct unc_atb_call *call, struct unc_atb_run *run,
                                  &state->outputs[i], loose));
         }
     }
-    run->workspace = 0;
+    run->workspace = param->family->plan ? (int64_t)unc_workspace_size() : 0;
     return UNC_OK;
 }
 
@@ -218,8 +218,10 @@ static unc_status execute(struct unc_atb_call *call, struct unc_atb_run *run,
     if (call->only_check) {
         return unc_launch_check(plan, bindings);
     }
-    return family->launch ? family->launch(run->param, plan, bindings, stream, call->site)
-                          : unc_launch_plan(plan, bindings, stream, call->site);
+    const struct unc_request request = {family->name, call->site, place.workspace, run->workspace,
+                                        run->workspace};
+    return family->launch ? family->launch(run->param, plan, bindings, stream, &request)
+                          : unc_launch_operator(plan, bindings, stream, &request);
 }
 
 static void release(struct unc_atb_run *run) {

@@ -5,6 +5,8 @@
 
 #include <uncanny/atb_core.h>
 
+#include "check/observer.h"
+
 static const struct {
     const char *name, *maker;
 } sorts[] = {
@@ -50,6 +52,7 @@ static struct unc_atb_object *take_out(const void *address) {
 
 static void release(struct unc_atb_object *object) {
     if (object) {
+        unc_observe_ended(object->address);
         object->release(object);
     }
 }
@@ -64,6 +67,11 @@ unc_status unc_atb_add(struct unc_atb_object *object) {
     if (!added) {
         release(object);
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for another object");
+    }
+    /* An operation may be the user's own, and counts only once the library has made it. */
+    if (object->sort != UNC_ATB_IS_OPERATION) {
+        unc_observe_made(object->address,
+                         object->sort == UNC_ATB_IS_CONTEXT ? "ATB context" : "ATB graph builder");
     }
     return UNC_OK;
 }

@@ -6,9 +6,9 @@ void unc_atb_set_code(int32_t code) {
     pending_code = code;
 }
 
-int32_t unc_atb_result(const char *call, unc_status status) {
-    if (status == UNC_OK || pending_code == 0) {
-        return unc_result(UNC_API_ATB, call, status);
+int32_t unc_atb_report(const char *call, unc_status status) {
+    if (pending_code == 0) {
+        return unc_report_status(UNC_API_ATB, call, status);
     }
     int32_t code = pending_code;
     pending_code = 0;

@@ -16,7 +16,14 @@ static inline unc_status unc_atb_no_memory(void) {
     return unc_fail(UNC_NO_MEMORY, "the host has no memory for the operation");
 }
 
-/* As unc_result. */
-int32_t unc_atb_result(const char *call, unc_status status);
+/* Publishes a failure under any name. */
+int32_t unc_atb_report(const char *call, unc_status status);
+
+/* As unc_result; `call` is a literal. */
+static inline int32_t unc_atb_result(const char *call, unc_status status) {
+    unc_enter(call, NULL);
+    unc_result(UNC_API_ATB, call, UNC_OK);
+    return status == UNC_OK ? 0 : unc_atb_report(call, status);
+}
 
 #endif
