@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..results import Section
 from ..session import Session
-from . import behaviour, kernels, matmul, peers
+from . import behaviour, checking, kernels, matmul, peers
 
 SECTIONS: dict[str, Callable[[Session], Section]] = {
     "headline": peers.headline,
@@ -19,4 +19,5 @@ SECTIONS: dict[str, Callable[[Session], Section]] = {
     "idle": behaviour.idle,
     "matmul": matmul.matmul,
     "kernels": kernels.kernels,
+    "checking": checking.checking,
 }

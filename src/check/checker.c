@@ -63,11 +63,11 @@ __attribute__((destructor)) static void finish(void) {
     }
 }
 
-void unc_checker_start(const struct unc_chip *wanted) {
+void unc_checker_start(const struct unc_chip *wanted, void (*on_poll)(void)) {
     unc_checker_watch_objects();
     UNC_HOLD_CHECK_LOCK;
     chip = wanted;
-    unc_trap_start();
+    unc_trap_start(on_poll);
 }
 
 /* Locked. */

@@ -9,7 +9,9 @@
 extern const struct unc_listener unc_checker;
 
 void unc_checker_watch_objects(void);
-void unc_checker_start(const struct unc_chip *chip);
+
+/* `on_poll` is called, with no lock, when the host has touched what a queued copy will use. */
+void unc_checker_start(const struct unc_chip *chip, void (*on_poll)(void));
 
 /* The user frees an allocation, unmaps a part of a reservation, or with 0 bytes releases one. */
 void unc_check_free(const void *address, size_t bytes);

@@ -18,14 +18,6 @@ static struct unc_space space_of(const struct unc_view *view) {
 }
 
 static bool is_dense(const struct unc_view *view) {
-    int64_t expected = 1;
-    int axis = view->rank - 1;
-    for (; axis >= 0 && (!view->stride[axis] || view->stride[axis] == expected); axis--) {
-        expected *= view->stride[axis] ? view->shape[axis] : 1;
-    }
-    if (axis < 0) {
-        return true;
-    }
     struct unc_space space = space_of(view);
     return space.rank == 1 && space.stride[0][0] == 1;
 }
@@ -35,7 +27,7 @@ struct unc_span unc_span_of(struct unc_deed *deed, const struct unc_operand *ope
     return (struct unc_span){.deed = deed,
                              .from = operand->data + (view ? view->low : 0),
                              .to = operand->data + (view ? view->high : operand->bytes),
-                             .view = view && !is_dense(view) ? view : NULL,
+                             .view = view && !operand->dense && !is_dense(view) ? view : NULL,
                              .writes = operand->use & (UNC_USE_WRITE | UNC_USE_WORKSPACE),
                              .workspace = operand->use & UNC_USE_WORKSPACE,
                              .name = operand->name};

@@ -14,9 +14,13 @@
 /* Each synchronise costs two system calls for each loan that outlasts it. */
 enum { MOST_LOANS = 256 };
 
+/* Guarding takes up to 30 microseconds, and comparing a small upload far less. That finds a change
+ * too, but not the line that made it, so it takes over once a buffer has been lent this often. */
+enum { SMALL_UPLOAD = 64 * 1024, GUARDED_UPLOADS = 64 };
+
 struct loan {
     struct unc_deed *deed; /* which its work holds */
-    const struct unc_region *region;
+    struct unc_region *region;
     char *from, *to;
     char *guard_from, *guard_to; /* whole pages, or both `to` */
     bool download, guarded, told;
@@ -71,7 +75,9 @@ static void add(struct loan loan, bool may_poison) {
     loan.guard_from = loan.from + -(uintptr_t)loan.from % page;
     loan.guard_to =
         to_end ? loan.to + -(uintptr_t)loan.to % page : loan.to - (uintptr_t)loan.to % page;
-    if (loan.guard_from >= loan.guard_to) {
+    bool compared = !loan.download && loan.to - loan.from <= SMALL_UPLOAD &&
+                    loan.region->uploads++ >= GUARDED_UPLOADS;
+    if (compared || loan.guard_from >= loan.guard_to) {
         loan.guard_from = loan.guard_to = loan.to;
     }
     for (int i = 0; i < loan_count; i++) {
@@ -107,7 +113,7 @@ static void add(struct loan loan, bool may_poison) {
 void unc_loans_add(const struct unc_work *work, bool may_poison) {
     for (int i = 0; i < work->operand_count; i++) {
         const struct unc_operand *operand = &work->operands[i];
-        const struct unc_region *region = unc_region_find(operand->data);
+        struct unc_region *region = unc_region_find(operand->data);
         if (region && region->pinned && !region->freed && operand->bytes > 0) {
             add((struct loan){.deed = work->deed,
                               .region = region,

@@ -42,14 +42,11 @@ __attribute__((constructor)) static void start_early(void) {
     }
 }
 
-unc_status unc_observer_start(bool check, const struct unc_chip *chip) {
+unc_status unc_observer_start(bool check) {
     UNC_TRY(unc_timeline_start());
     timing = timing || unc_timeline_on();
     unc_checking = unc_checking || check;
     unc_observing = unc_checking || timing;
-    if (unc_checking) {
-        unc_checker_start(chip);
-    }
     return UNC_OK;
 }
 
@@ -101,7 +98,7 @@ static void add_operand(struct unc_work *work, struct unc_operand operand) {
 
 void unc_work_add_bytes(struct unc_work *work, const char *name, const void *data, size_t bytes,
                         unsigned use) {
-    add_operand(work, (struct unc_operand){name, (char *)data, NULL, (int64_t)bytes, use});
+    add_operand(work, (struct unc_operand){name, (char *)data, NULL, (int64_t)bytes, use, true});
 }
 
 struct unc_work *unc_work_of_plan(struct unc_plan *plan, const struct unc_binding *bindings,
@@ -115,15 +112,18 @@ struct unc_work *unc_work_of_plan(struct unc_plan *plan, const struct unc_bindin
             continue;
         }
         /* An element that a view repeats is counted once. */
-        int64_t bytes = unc_dtype_size(slot->view.dtype);
-        for (int axis = 0; axis < slot->view.rank; axis++) {
-            bytes *= slot->view.stride[axis] ? slot->view.shape[axis] : 1;
+        int64_t count = 1;
+        bool dense = true;
+        for (int axis = slot->view.rank - 1; axis >= 0; axis--) {
+            dense &= !slot->view.stride[axis] || slot->view.stride[axis] == count;
+            count *= slot->view.stride[axis] ? slot->view.shape[axis] : 1;
         }
         unsigned use = (slot->access & UNC_READ ? UNC_USE_READ : 0) |
                        (slot->access & UNC_WRITE ? UNC_USE_WRITE : 0) |
                        (slot->indexed ? UNC_USE_INDEXED : 0);
-        add_operand(work, (struct unc_operand){slot->name, bindings[i].data + bindings[i].offset,
-                                               &slot->view, bytes, use});
+        add_operand(work, (struct unc_operand){
+                              slot->name, bindings[i].data + bindings[i].offset, &slot->view,
+                              count * unc_dtype_size(slot->view.dtype), use, dense});
     }
     return work;
 }

@@ -7,7 +7,6 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-#include "base/chip.h"
 #include "check/finding.h"
 #include "prim/plan.h"
 
@@ -35,6 +34,7 @@ struct unc_operand {
     const struct unc_view *view; /* null for plain bytes */
     int64_t bytes;               /* in its elements */
     unsigned use;
+    bool dense; /* is known to fill its view's bounds */
 };
 
 enum unc_work_kind {
@@ -122,7 +122,7 @@ void unc_observe_ended(const void *object);
 /* What follows is the runtime's side. All but the first are called only while observing. */
 
 /* At each start of the runtime. A listener that has joined stays. */
-unc_status unc_observer_start(bool check, const struct unc_chip *chip);
+unc_status unc_observer_start(bool check);
 
 void unc_observe_call(const char *name, const void *site);
 void unc_observe_return(const char *name);

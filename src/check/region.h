@@ -23,6 +23,7 @@ struct unc_region {
 
     _Atomic uint64_t *written; /* see written.h; null for pinned and released memory */
     struct unc_scars *scars;
+    uint64_t uploads; /* see loan.c */
 
     size_t open_from, open_to;
     struct unc_region *next_open, *next_released;

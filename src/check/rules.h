@@ -50,7 +50,7 @@ bool unc_loans_trap(const char *address, const struct unc_place *place);
 void unc_loans_forget(void);
 
 /* trap.c */
-void unc_trap_start(void);
+void unc_trap_start(void (*on_poll)(void));
 
 /* unwritten.c */
 void unc_unwritten_begin(const struct unc_work *work);

@@ -16,6 +16,7 @@ static const struct unc_rule use_after_free = {
     "Free the memory after its last use, and make again the tensors and graphs that point to it."};
 
 static struct sigaction before;
+static void (*unstick)(void);
 
 void unc_report_stale(const struct unc_region *region, const char *user, const char *name,
                       const struct unc_place *place) {
@@ -40,7 +41,7 @@ bool unc_check_stale(const void *address, const char *user, const char *name) {
 }
 
 /* Gives false if it is no fault of ours, and sets `opened` if trying again will now work. */
-static bool judge(const char *address, bool *opened) {
+static bool judge(const char *address, bool *opened, bool *may_poll) {
     const struct unc_work *work = unc_work_current();
     bool in_kernel = work && work->kind == UNC_WORK_KERNEL;
     const struct unc_place *place = unc_place_of_fault();
@@ -51,6 +52,7 @@ static bool judge(const char *address, bool *opened) {
     }
     if (region->pinned && unc_loans_trap(address, place)) {
         *opened = true;
+        *may_poll = true;
     } else if (region->freed) {
         *opened = unc_region_open(region, address, address + 1);
         unc_report_stale(region, in_kernel ? work->name : "the host", NULL, place);
@@ -72,7 +74,11 @@ static void handle(int signal, siginfo_t *info, void *context) {
     static _Thread_local const void *tried;
     int saved = errno;
     bool opened = false;
-    bool ours = info->si_code == SEGV_ACCERR && judge(info->si_addr, &opened);
+    bool may_poll = false;
+    bool ours = info->si_code == SEGV_ACCERR && judge(info->si_addr, &opened, &may_poll);
+    if (may_poll) {
+        unstick();
+    }
     bool again = ours && (opened || tried != info->si_addr);
     tried = opened ? NULL : info->si_addr;
     errno = saved;
@@ -91,13 +97,14 @@ static void handle(int signal, siginfo_t *info, void *context) {
 
 /* On the program's own stack for signals, if it has one, so that its handler of an overflow works.
  */
-void unc_trap_start(void) {
+void unc_trap_start(void (*on_poll)(void)) {
     struct sigaction now;
     sigaction(SIGSEGV, NULL, &now);
     static bool started;
     /* A handler that came after ours may pass faults back to it. */
     if (!started || now.sa_handler == SIG_DFL) {
         started = true;
+        unstick = on_poll;
         const struct sigaction ours = {.sa_sigaction = handle,
                                        .sa_flags = SA_SIGINFO | (now.sa_flags & SA_ONSTACK)};
         sigaction(SIGSEGV, &ours, &before);

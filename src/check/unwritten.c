@@ -275,7 +275,7 @@ void unc_unwritten_end(const struct unc_work *work, const struct unc_touches *to
         const struct unc_touched *picked = &touches->each[i];
         if (!picked->writes) {
             judge_read(work, &(struct unc_operand){picked->name, (char *)picked->from, NULL,
-                                                   picked->to - picked->from, UNC_USE_READ});
+                                                   picked->to - picked->from, UNC_USE_READ, true});
         }
     }
     bool written = !work->deed->moves_unwritten;

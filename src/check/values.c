@@ -1,6 +1,8 @@
 /* Warnings about values: the first task that makes a NaN, the first that makes an infinity, and an
  * input that a real chip would round to an infinity. Outputs are scanned after each task; inputs
  * only if that finds something, or beforehand if the task overwrites them. */
+#include <string.h>
+
 #include "check/rules.h"
 #include "check/written.h"
 #include "pool/pool.h"
@@ -8,7 +10,8 @@
 /* The worst that a tensor holds. */
 enum extreme { ORDINARY, PAST_F16, INFINITE, NOT_A_NUMBER };
 
-enum { CHUNK = 256 * 1024 };
+/* What several threads wrote is scanned by the same threads, from their own caches. */
+enum { CHUNK = 32 * 1024, SHARED_FROM = 2 * CHUNK };
 
 static const struct unc_rule creates_nan = {
     "creates-nan", UNC_WARNING,
@@ -26,26 +29,41 @@ static const struct unc_rule f16_overflow = {
 /* Each rule speaks once. These pair with nothing. */
 static atomic_bool told_nan, told_infinity, told_overflow;
 
-/* The order of floats without their signs is that of their bits. */
-static enum extreme extreme_in(unc_dtype dtype, const char *data, int64_t bytes) {
-    if (dtype == UNC_F32) {
-        typedef int32_t __attribute__((may_alias)) word;
-        int32_t most = 0;
-        for (int64_t i = 0; i < bytes / 4; i++) {
-            int32_t size = ((const word *)data)[i] & INT32_MAX;
-            most = size > most ? size : most;
+typedef uint64_t __attribute__((vector_size(16), aligned(1), may_alias)) words;
+
+/* Without their signs, floats are in the order of their bits. So adding what a limit lacks to the
+ * top of the range carries into the sign's place exactly for those that reach it. */
+static bool any_reach(const char *data, int64_t bytes, int size, uint32_t limit) {
+    const uint64_t each = size == 4 ? UINT64_C(0x100000001) : UINT64_C(0x1000100010001);
+    const uint64_t signs = each << (8 * size - 1);
+    const uint64_t lack = signs - each * limit;
+    words sums[4] = {{0}};
+    int64_t at = 0;
+    for (; bytes - at >= (int64_t)sizeof sums; at += sizeof sums) {
+        for (int i = 0; i < 4; i++) {
+            sums[i] |= (((const words *)(data + at))[i] & ~signs) + lack;
         }
-        return (most >= 0x477ff000) + (most >= 0x7f800000) + (most > 0x7f800000);
     }
-    typedef int16_t __attribute__((may_alias)) half;
-    int16_t most = 0;
-    for (int64_t i = 0; i < bytes / 2; i++) {
-        int16_t size = (int16_t)(((const half *)data)[i] & INT16_MAX);
-        most = (int16_t)(size > most ? size : most);
+    words sum = sums[0] | sums[1] | sums[2] | sums[3];
+    uint64_t found = sum[0] | sum[1];
+    for (; at < bytes; at += size) {
+        uint32_t bits = 0;
+        size == 4 ? memcpy(&bits, data + at, 4) : memcpy(&bits, data + at, 2);
+        found |= (bits & ~signs) + lack;
     }
-    int infinity = dtype == UNC_F16 ? 0x7c00 : 0x7f80;
-    return (most >= (dtype == UNC_F16 ? infinity : 0x4780)) + (most >= infinity) +
-           (most > infinity);
+    return found & signs;
+}
+
+static enum extreme extreme_in(unc_dtype dtype, const char *data, int64_t bytes) {
+    static const uint32_t limits[][NOT_A_NUMBER] = {
+        {0x477ff000, 0x7f800000, 0x7f800001}, {0x7c00, 0x7c00, 0x7c01}, {0x4780, 0x7f80, 0x7f81}};
+    const uint32_t *limit = limits[dtype == UNC_BF16 ? 2 : dtype == UNC_F16];
+    int passed = 0;
+    while (passed < NOT_A_NUMBER &&
+           any_reach(data, bytes, dtype == UNC_F32 ? 4 : 2, limit[passed])) {
+        passed++;
+    }
+    return (enum extreme)passed;
 }
 
 struct scan {
@@ -69,10 +87,13 @@ static bool scan_run(void *argument, const char *from, const char *to) {
     struct scan *scan = argument;
     scan->from = from;
     scan->to = to;
-    if (to - from > CHUNK) {
-        unc_pool_for((to - from + CHUNK - 1) / CHUNK, scan_chunk, scan);
-    } else {
-        scan_chunk(scan, 0);
+    int64_t chunks = (to - from + CHUNK - 1) / CHUNK;
+    if (to - from > SHARED_FROM) {
+        unc_pool_for(chunks, scan_chunk, scan);
+        return true;
+    }
+    for (int64_t chunk = 0; chunk < chunks; chunk++) {
+        scan_chunk(scan, chunk);
     }
     return true;
 }

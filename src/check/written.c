@@ -9,6 +9,9 @@
 /* Poison is judged in groups of 4 bytes: 2 would match one real float in 65536. */
 enum { GROUP = 4, BITS = 64, MOST_SCARS = 64, MAPPED_FROM = 1 << 16, MOST_POISONED = 1 << 30 };
 
+/* After the words comes a flag for each block of them, which if set says that all its bits are. */
+enum { BLOCK_WORDS = 64 };
+
 struct unc_scars {
     uint64_t count;
     struct unc_scar each[MOST_SCARS];
@@ -38,7 +41,29 @@ void unc_poison_fresh(char *memory, size_t bytes) {
 }
 
 static size_t bytes_of_bits(const struct unc_region *region) {
-    return region->mapped / 8;
+    return region->mapped / 8 + region->mapped / BITS / BLOCK_WORDS;
+}
+
+static atomic_bool *flags_of(const struct unc_region *region) {
+    return (atomic_bool *)(region->written + region->mapped / BITS);
+}
+
+/* Whether a word starts a block that is flagged. */
+static bool starts_full(const struct unc_region *region, size_t index) {
+    return index % BLOCK_WORDS == 0 &&
+           atomic_load_explicit(&flags_of(region)[index / BLOCK_WORDS], memory_order_relaxed);
+}
+
+static void flag(const struct unc_region *region, size_t first, size_t end, bool full) {
+    for (size_t block = first; block < end; block++) {
+        atomic_store_explicit(&flags_of(region)[block], full, memory_order_relaxed);
+    }
+}
+
+/* Flags the blocks that lie wholly in these bytes. */
+static void flag_within(const struct unc_region *region, const char *from, const char *to) {
+    const size_t bytes = (size_t)BITS * BLOCK_WORDS;
+    flag(region, (from - region->base + bytes - 1) / bytes, (to - region->base) / bytes, true);
 }
 
 void unc_written_begin(struct unc_region *region) {
@@ -89,6 +114,11 @@ void unc_written_mark(struct unc_region *region, const char *from, const char *t
     if (first != last) {
         mark_part(region, last, tail, written);
     }
+    if (written) {
+        flag_within(region, from, to);
+    } else {
+        flag(region, first / BLOCK_WORDS, last / BLOCK_WORDS + 1, false);
+    }
 }
 
 static const char *next_unmarked(const struct unc_region *region, const char *from,
@@ -96,15 +126,25 @@ static const char *next_unmarked(const struct unc_region *region, const char *fr
     if (!region || !region->written || from >= to) {
         return to;
     }
-    _Atomic uint64_t *words = region->written;
     size_t index = (from - region->base) / BITS;
     size_t last = (to - 1 - region->base) / BITS;
     uint64_t clear = ~word_at(region, index) & UINT64_MAX << (from - region->base) % BITS;
+    size_t scanned = 0;
     while (!clear && index < last) {
-        clear = ~atomic_load_explicit(&words[++index], memory_order_relaxed);
+        if (starts_full(region, index)) {
+            index = last - index < BLOCK_WORDS ? last : index + BLOCK_WORDS;
+        } else {
+            index++;
+            scanned++;
+        }
+        clear = ~word_at(region, index);
     }
     const char *found = clear ? region->base + index * BITS + __builtin_ctzll(clear) : to;
-    return found < to ? found : to;
+    found = found < to ? found : to;
+    if (scanned >= 2 * (size_t)BLOCK_WORDS) { /* so some block was written piecemeal */
+        flag_within(region, from, found);
+    }
+    return found;
 }
 
 bool unc_all_marked(const struct unc_region *region, const char *from, const char *to) {

@@ -86,7 +86,8 @@ bool unc_memory_find(const void *address, struct unc_allocation *found) {
 
 unc_status unc_memory_check_stale(const void *address, const char *name) {
     return unc_is_checking() && unc_check_stale(address, unc_call_name(), name)
-               ? unc_fail(UNC_ADDRESS, "%s is memory that was freed", name)
+               ? unc_fail(UNC_ADDRESS, "%s is %s memory that was freed", name,
+                          unc_region_at(address)->pinned ? "pinned" : "device")
                : UNC_OK;
 }
 

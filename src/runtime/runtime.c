@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "check/observer.h"
+#include "check/checker.h"
 #include "cpu/cpu.h"
 #include "pool/pool.h"
 #include "runtime/callback.h"
@@ -62,19 +62,46 @@ static void run_what_is_left(void) {
     }
 }
 
+static atomic_bool releasing; /* a thread is in the next function; it pairs with nothing */
+
+static void *release_in_a_while(void *unused) {
+    sleep(1);
+    UNC_HOLD_LOCK;
+    releasing = false;
+    if (phase == RUNNING) {
+        unc_stream_release(NULL, 0);
+    }
+    return unused;
+}
+
+/* A program that watches a copy's destination would wait for ever for work that is held back. */
+static void release_soon(void) {
+    pthread_t thread;
+    if (!atomic_exchange(&releasing, true) &&
+        unc_pool_spawn(&thread, release_in_a_while, NULL) == UNC_OK) {
+        pthread_detach(thread);
+    }
+}
+
+static void start_checking(void) {
+    static bool watches_exit;
+    watches_exit = watches_exit || atexit(run_what_is_left) == 0;
+    releasing = false;
+    unc_checker_start(unc_settings.chip, release_soon);
+    if (unc_settings.cuda) {
+        unc_settings.cuda = false;
+        fputs("uncanny: checking uses the CPU, though UNCANNY_BACKEND is cuda\n", stderr);
+    }
+}
+
 static unc_status read_engine_settings(void) {
     if (engine_running) {
         return UNC_OK;
     }
     UNC_TRY(unc_settings_read(&unc_settings));
-    UNC_TRY(unc_observer_start(unc_settings.check, unc_settings.chip));
-    static bool watches_exit;
-    if (unc_is_checking() && !watches_exit) {
-        watches_exit = atexit(run_what_is_left) == 0;
-    }
-    if (unc_is_checking() && unc_settings.cuda) {
-        unc_settings.cuda = false;
-        fputs("uncanny: checking uses the CPU, though UNCANNY_BACKEND is cuda\n", stderr);
+    UNC_TRY(unc_observer_start(unc_settings.check));
+    if (unc_is_checking()) {
+        start_checking();
     }
     return UNC_OK;
 }

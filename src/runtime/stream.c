@@ -15,6 +15,9 @@
  * A running stream that holds QUEUE_LIMIT tasks makes its feeder wait, as an NPU's does. */
 enum { AT_ONCE_BYTES = 128 * 1024, QUEUE_LIMIT = 4096 };
 
+/* So many held tasks fit the second-level cache. */
+enum { HELD_LIMIT = 512 };
+
 static struct unc_stream *streams; /* all that are held */
 static uint64_t next_sequence = 1;
 static bool any_parked, any_released;
@@ -87,6 +90,20 @@ static bool advance(struct unc_stream *stream) {
     return running;
 }
 
+/* While checking, a thread that waits runs what it has released, whichever stream's that is. */
+static _Thread_local struct {
+    bool offered;
+    struct unc_stream *taken;
+} hand;
+
+static void start_work(struct unc_stream *stream) {
+    if (unc_is_checking() && hand.offered && !hand.taken) {
+        hand.taken = stream;
+    } else {
+        unc_pool_post(&stream->job);
+    }
+}
+
 void unc_streams_poll(void) {
     struct unc_stream *stream = any_parked ? streams : NULL;
     any_parked = false;
@@ -99,7 +116,7 @@ void unc_streams_poll(void) {
         uint64_t awaited = stream->awaited_thread;
         unc_stream_hold(stream);
         if (advance(stream)) {
-            unc_pool_post(&stream->job);
+            start_work(stream);
         }
         bool changed = any_released || stream->ended + stream->issued != progress ||
                        stream->awaited_thread != awaited;
@@ -274,8 +291,33 @@ static bool needs_no_pool(void *argument) {
     return wait_is_over(argument) || unc_in_flight(((const struct wait *)argument)->stream);
 }
 
+static void release_and_run(struct unc_stream *awaited, uint64_t place) {
+    hand.offered = unc_pool_try_enter();
+    unc_stream_release(awaited, place);
+    while (hand.taken && awaited->ended < place) {
+        struct unc_stream *stream = hand.taken;
+        pthread_mutex_unlock(&unc_runtime_lock);
+        unc_status status = unc_task_do(stream->first, NULL);
+        pthread_mutex_lock(&unc_runtime_lock);
+        hand.taken = NULL;
+        if (end_work(stream, status)) {
+            start_work(stream);
+        }
+    }
+    if (hand.offered) {
+        unc_pool_leave();
+    }
+    if (hand.taken) {
+        unc_pool_post(&hand.taken->job);
+    }
+    hand.offered = false;
+    hand.taken = NULL;
+}
+
 static void wait_for(struct wait wait) {
-    unc_stream_release(wait.stream, wait.place);
+    if (wait.place > wait.stream->released) {
+        release_and_run(wait.stream, wait.place);
+    }
     while (!wait_is_over(&wait)) {
         if (unc_in_flight(wait.stream)) {
             unc_flight_wait(wait.stream, wait.place, wait.mark ? *wait.mark : NULL);
@@ -327,8 +369,8 @@ void unc_stream_push(struct unc_stream *stream, struct unc_task *task, int64_t b
     }
     append(stream, task);
     if (stream->queued > stream->released) {
-        if (stream->queued - stream->ended > QUEUE_LIMIT) {
-            wait_while_running(stream, stream->queued - QUEUE_LIMIT / 2);
+        if (stream->queued - stream->ended > HELD_LIMIT) {
+            wait_while_running(stream, stream->queued - HELD_LIMIT * 3 / 4);
         }
     } else if (idle && task->run && bytes <= AT_ONCE_BYTES && unc_pool_try_enter()) {
         atomic_store_explicit(&stream->running, true, memory_order_release);

@@ -5,7 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <aclnnop/aclnn_add.h>
+#include <aclnnop/aclnn_copy.h>
+#include <aclnnop/aclnn_index_copy.h>
+#include <aclnnop/aclnn_index_select.h>
 #include <aclnnop/aclnn_log.h>
+#include <aclnnop/aclnn_mm.h>
 #include <aclnnop/aclnn_swi_glu.h>
 
 #include "host.h"
@@ -98,6 +103,14 @@ static void early_read(void) {
     EXPECT(fixed ? seen == 1 : isnan(seen));
     SYNC(one);
     EXPECT(holds_values(pinned));
+}
+
+static void watched_destination(void) {
+    COPY_ON(one, pinned, x, BYTES); // @first
+    sync_if_fixed(one);
+    while (*(volatile float *)pinned != 1) { // @second
+        usleep(1000);
+    }
 }
 
 static void changed_upload(void) {
@@ -293,6 +306,59 @@ static void like_poison(void) {
     COPY(result, z, fixed ? sizeof bytes : BYTES); // @second
 }
 
+static aclTensor *column(void *data, int64_t rows) {
+    return tensor(data, ACL_FLOAT, rows, 1, 1, 1);
+}
+
+/* The index is the number at `at` among 0, 1, 2 and 3. */
+static aclTensor *row_number(int at) {
+    static const int32_t numbers[] = {0, 1, 2, 3};
+    static const int64_t dims[] = {1};
+    static bool copied;
+    char *kept = spare + WORKSPACE_BYTES / 2;
+    if (!copied) {
+        copied = true;
+        COPY(kept, numbers, sizeof numbers);
+    }
+    return tensors[tensor_count++] =
+               aclCreateTensor(dims, 1, ACL_INT32, NULL, at, ACL_FORMAT_ND, NULL, 0, kept);
+}
+
+#define PICK(stream, to, table, row)                                                               \
+    RUN(stream, (stream) == two ? spare_two : spare, aclnnIndexSelect, column(table, COUNT), 0,    \
+        row_number(row), column(to, 1))
+#define PUT(stream, table, row, from)                                                              \
+    RUN(stream, (stream) == two ? spare_two : spare, aclnnInplaceIndexCopy, column(table, COUNT),  \
+        0, row_number(row), column(from, 1))
+
+static void indexed_rows(void) {
+    FILL(y, BYTES);
+    PUT(one, y, 2, x);              // @first
+    PICK(two, z, y, fixed ? 1 : 2); // @second
+    SYNC(two);
+}
+
+/* The race shows only when the scatter runs, and is not taken for a read of unwritten memory. */
+static void indexed_and_host(void) {
+    COPY(y, values, 8);
+    PUT(one, y, 2, x);               // @first
+    COPY(result, y, fixed ? 8 : 12); // @second
+}
+
+static void unwritten_row(void) {
+    PUT(one, y, 2, x);
+    PICK(one, z, y, fixed ? 2 : 3);
+    RUN(one, spare, aclnnRelu, floats(z, 1), floats(z, 1)); // @second
+}
+
+static void unwritten_after_strided_move(void) {
+    COPY(y, values, 8);
+    RUN(one, spare, aclnnInplaceCopy, tensor(z, ACL_FLOAT, 2, 2, 1, 2),
+        tensor(y, ACL_FLOAT, 2, 2, 2, 1));
+    aclTensor *part = tensor(z, ACL_FLOAT, 1, 2, 0, fixed ? 2 : 1);
+    RUN(one, spare, aclnnRelu, part, floats(x, 2)); // @second
+}
+
 static void host_reads_device(void) {
     COPY(result, x, BYTES);
     EXPECT((fixed ? result : x)[1] == 2); // @second
@@ -360,6 +426,26 @@ static void given_infinity(void) {
     const float inputs[COUNT] = {INFINITY, 1, 1, fixed ? 1 : -1};
     COPY(x, inputs, BYTES);
     RUN(one, spare, aclnnLog, floats(x, COUNT), floats(x, COUNT)); // @second
+}
+
+static void masked(void) {
+    float minus_infinity = -INFINITY;
+    float unit = 1;
+    aclScalar *hide = aclCreateScalar(&minus_infinity, ACL_FLOAT);
+    aclScalar *alpha = aclCreateScalar(&unit, ACL_FLOAT);
+    FILL(y, BYTES);
+    RUN(one, spare, aclnnInplaceAdds, floats(y, COUNT), hide, alpha);
+    RUN(one, spare, aclnnAdd, floats(x, COUNT), floats(y, COUNT), alpha, floats(z, COUNT));
+    FILL_ON(one, x, fixed ? 0 : BYTES);
+    RUN(one, spare, aclnnLog, floats(x, COUNT), floats(y, COUNT)); // @second
+    OK(aclDestroyScalar(hide) || aclDestroyScalar(alpha));
+}
+
+static void rounded_to_f16(void) {
+    const float large = 65520;
+    COPY(x, &large, sizeof large);
+    int8_t cube = fixed ? 0 : 2;
+    RUN(one, spare, aclnnMm, floats(x, 1), floats(x + 1, 1), floats(y, 1), cube); // @second
 }
 
 static void missing_type(void) {
@@ -438,6 +524,13 @@ static const struct {
     CASE(missing_type),
     CASE(after_reset),
     CASE(past_storage),
+    CASE(indexed_rows),
+    CASE(indexed_and_host),
+    CASE(unwritten_row),
+    CASE(unwritten_after_strided_move),
+    CASE(masked),
+    CASE(rounded_to_f16),
+    CASE(watched_destination),
     CASE(crash),
     CASE(no_finalize),
 };

@@ -21,6 +21,10 @@ def layer_norm(sdk, examples):
     return lambda *arguments, **options: sdk.run(program, *arguments, **options)
 
 
+def checked(sdk, *command):
+    return sdk.run("uncanny", "check", "--", *command).stderr
+
+
 def test_the_activation_example(sdk, examples):
     result = sdk.run("bash", "activation/build.sh", cwd=examples)
     assert result.stdout.splitlines()[1::2] == [
@@ -29,6 +33,12 @@ def test_the_activation_example(sdk, examples):
     ]
     assert "FasterGelu: 67108864 values" in result.stdout
     assert result.stderr == ""
+    assert " 0 errors, 0 warnings" in checked(sdk, examples / "activation_demo")
+
+
+def test_the_checker_passes_layer_norm(sdk, examples, layer_norm):
+    program = examples / "layer_norm/layer_norm_demo"
+    assert " 0 errors, 0 warnings" in checked(sdk, program, "--shape", "64x100")
 
 
 @pytest.mark.parametrize(
