@@ -139,6 +139,9 @@ unc_status unc_streams_finish(int device);
 /* Finishes and destroys the streams of a context, or all if that is null. */
 unc_status unc_streams_destroy(const void *context);
 
+/* Of all that are held, newest first. */
+struct unc_stream *unc_streams_first(void);
+
 /* The sequence number of the next task, and of the oldest that has not ended (or the next). */
 uint64_t unc_streams_next(void);
 uint64_t unc_streams_oldest(void);
