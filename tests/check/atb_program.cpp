@@ -47,6 +47,7 @@ atb::Operation *build(aclrtEvent fork, aclrtEvent join, bool joins) {
     add(*builder, 0, cast, {"e"}, {"y"});
     atb::Operation *graph = builder->Build();
     ok(atb::DestroyGraphOpBuilder(builder));
+    ok(graph ? 0 : 1);
     return graph;
 }
 
@@ -67,7 +68,8 @@ int main(int, char **arguments) {
     ok(aclInit(nullptr));
     ok(aclrtSetDevice(0));
     ok(aclrtCreateStream(&streams[0]) | aclrtCreateStream(&streams[1]));
-    ok(aclrtCreateEvent(&fork) | aclrtCreateEvent(&join) | atb::CreateContext(&context));
+    ok(aclrtCreateEvent(&fork) | aclrtCreateEvent(&join));
+    ok(atb::CreateContext(&context));
     ok(context->SetExecuteStreams(streams));
     atb::Operation *graph = build(fork, join, mistake != "no_wait");
 

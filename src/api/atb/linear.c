@@ -48,7 +48,7 @@ static struct unc_ref transposed_if(bool transposed, const struct unc_ref *ref) 
  * any padding: that of the summed axis is dropped, and the other counts as columns. */
 static unc_status read_nz(struct unc_ref *tiled, int64_t matrix[2], const struct unc_ref *weight,
                           bool transposed, int64_t depth) {
-    int64_t width = NZ_STRIP_BYTES / unc_dtype_size(weight->dtype);
+    int64_t width = weight->dtype == UNC_I8 ? NZ_STRIP_BYTES : NZ_STRIP_BYTES / 2;
     int64_t shape[UNC_NZ_RANK];
     *tiled = *weight;
     if (weight->rank == 2) {
@@ -85,7 +85,7 @@ static unc_status check_types(const struct uncannyAtbLinear *given, const struct
         UNC_TRY(unc_require_float(bias));
         UNC_TRY(unc_require_type(given->enAccum ? &in[2] : NULL, UNC_F32));
     } else {
-        const struct unc_ref *scale = &in[bias ? 3 : 2];
+        const struct unc_ref *scale = &in[given->hasBias ? 3 : 2];
         UNC_TRY(unc_require_type(&in[X], UNC_I8));
         UNC_TRY(unc_require_type(bias, UNC_I32));
         if (scale->dtype != UNC_U64 && scale->dtype != UNC_I64 && scale->dtype != UNC_F32) {
