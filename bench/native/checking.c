@@ -58,6 +58,19 @@ static void waited(void) {
     check(aclrtSynchronizeStream(stream));
 }
 
+/* As the vendor's samples do. Only a checked run asks for a workspace, and so pays for one. */
+static void sample(void) {
+    aclTensor *in = matrix(x, rows);
+    aclTensor *out = matrix(y, rows);
+    uint64_t size;
+    aclOpExecutor *executor;
+    void *fresh = NULL;
+    check(aclnnGeluGetWorkspaceSize(in, out, &size, &executor));
+    check(size && aclrtMalloc(&fresh, size, ACL_MEM_MALLOC_HUGE_FIRST));
+    check(aclnnGelu(fresh, size, executor, stream) || aclrtSynchronizeStream(stream));
+    check((size && aclrtFree(fresh)) || aclDestroyTensor(in) || aclDestroyTensor(out));
+}
+
 static void queued(void) {
     launch(GELU, y, x, stream);
 }
@@ -104,6 +117,7 @@ static long kibibytes(void) {
 int main(int count, char **words) {
     check(count != 5);
     void (*round)(void) = strcmp(words[1], "waited") == 0    ? waited
+                          : strcmp(words[1], "sample") == 0  ? sample
                           : strcmp(words[1], "queued") == 0  ? queued
                           : strcmp(words[1], "streams") == 0 ? streams
                                                              : layer;

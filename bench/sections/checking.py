@@ -14,6 +14,7 @@ PROGRAMS = {
     "GELU f32 1x1024, synchronised": ("waited", 1, 1024, 20000),
     "GELU f32 1x1024, queued": ("queued", 1, 1024, 20000),
     "GELU f32 8x5504, synchronised": ("waited", 8, 5504, 2000),
+    "GELU f32 8x5504, with a fresh workspace": ("sample", 8, 5504, 2000),
     "GELU f32 8x5504, on two streams with events": ("streams", 8, 5504, 1000),
     "GELU f32 4096x4096, synchronised": ("waited", 4096, 4096, 8),
     "upload, product, GELU, softmax, download, f32 1x1024": ("layer", 1, 1024, 400),

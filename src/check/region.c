@@ -5,11 +5,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "check/mapping.h"
 #include "check/state.h"
 #include "check/written.h"
 
-/* Second mappings do not merge, and Linux allows a process 65530 mappings. */
-enum { HUGE_PAGE = 2 << 20, MOST_DOUBLED = 8192, MOST_RELEASED = 4096, RECENT = 4 };
+enum { MOST_RELEASED = 4096, RECENT = 4 };
 static const size_t most_released_bytes = (size_t)64 << 30;
 
 static struct {
@@ -17,7 +17,7 @@ static struct {
     size_t count, room;
     struct unc_region *first_open;
     struct unc_region *first_released, *last_released;
-    size_t released, released_bytes, doubled;
+    size_t released, released_bytes;
 } table;
 
 /* Grows before a region is removed. Whoever then holds its address has synchronised with that. */
@@ -78,7 +78,6 @@ struct unc_region *unc_region_at(const void *address) {
 static void add(const struct unc_region *wanted) {
     struct unc_region *region = unc_check_resize(NULL, sizeof *region);
     *region = *wanted;
-    UNC_HOLD_CHECK_LOCK;
     if (table.count == table.room) {
         table.room = 2 * table.room + 64;
         table.regions = unc_check_resize(table.regions, table.room * sizeof(struct unc_region *));
@@ -87,7 +86,6 @@ static void add(const struct unc_region *wanted) {
     memmove(table.regions + at + 1, table.regions + at,
             (table.count++ - at) * sizeof(struct unc_region *));
     table.regions[at] = region;
-    table.doubled += region->shift != 0;
 }
 
 static void remove_region(struct unc_region *region) {
@@ -98,67 +96,17 @@ static void remove_region(struct unc_region *region) {
     free(region);
 }
 
-static char *map_private(void *at, size_t size, int protection) {
-    char *memory = mmap(at, size, protection,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (at ? MAP_FIXED : 0), -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
-static bool map_once(struct unc_region *region) {
-    size_t slack = region->mapped >= HUGE_PAGE ? HUGE_PAGE : 0;
-    char *mapping = map_private(NULL, region->mapped + slack, PROT_READ | PROT_WRITE);
-    size_t head = slack ? -(uintptr_t)mapping % HUGE_PAGE : 0;
-    region->base = mapping ? mapping + head : NULL;
-    if (mapping && slack) {
-        munmap(mapping, head);
-        munmap(region->base + region->mapped, slack - head);
-        madvise(region->base, region->mapped, MADV_HUGEPAGE);
-    }
-    return mapping != NULL;
-}
-
-static bool may_double(const struct unc_region *region) {
-    UNC_HOLD_CHECK_LOCK;
-    return !region->pinned && region->mapped < HUGE_PAGE && table.doubled < MOST_DOUBLED;
-}
-
-static bool map_twice(struct unc_region *region) {
-    int file = may_double(region) ? memfd_create("uncanny", MFD_CLOEXEC) : -1;
-    if (file < 0) {
-        return false;
-    }
-    size_t size = region->mapped;
-    char *first = ftruncate(file, (off_t)size) == 0
-                      ? mmap(NULL, size, PROT_NONE, MAP_SHARED, file, 0)
-                      : MAP_FAILED;
-    char *second = first == MAP_FAILED ? MAP_FAILED
-                                       : mmap(NULL, size, PROT_READ | PROT_WRITE,
-                                              MAP_SHARED | MAP_POPULATE, file, 0);
-    close(file);
-    if (second != MAP_FAILED) {
-        region->base = first;
-        region->shift = second - first;
-    } else if (first != MAP_FAILED) {
-        munmap(first, size);
-    }
-    return second != MAP_FAILED;
-}
-
 void *unc_region_allocate(size_t size, size_t padded, bool pinned) {
     struct unc_region region = {.size = size,
                                 .mapped = round_up(padded, unc_page_size()),
                                 .pinned = pinned,
                                 .made_at = unc_place_here()};
-    if (!map_twice(&region) && !map_once(&region)) {
+    UNC_HOLD_CHECK_LOCK;
+    if (!unc_mapping_make(&region)) {
         return NULL;
     }
-    unc_poison_fresh(region.base + region.shift, region.mapped);
     if (!pinned) {
         unc_written_begin(&region);
-        madvise(region.base, region.mapped, MADV_DONTFORK);
-    }
-    if (!pinned && !region.shift) {
-        mprotect(region.base, region.mapped, PROT_NONE);
     }
     add(&region);
     return region.base;
@@ -168,6 +116,7 @@ void unc_region_reserve(void *base, size_t size) {
     struct unc_region region = {
         .base = base, .size = size, .mapped = size, .reserved = true, .made_at = unc_place_here()};
     unc_written_begin(&region);
+    UNC_HOLD_CHECK_LOCK;
     add(&region);
 }
 
@@ -190,13 +139,15 @@ void unc_region_map(void *address, size_t size) {
     }
 }
 
-static void leave_open_list(struct unc_region *region) {
-    for (struct unc_region **link = &table.first_open; region->open_to;
-         link = &(*link)->next_open) {
-        if (*link == region) {
-            *link = region->next_open;
-            region->open_to = 0;
-        }
+static void close_region(struct unc_region *region) {
+    struct unc_region **link = &table.first_open;
+    while (region->open_to && *link != region) {
+        link = &(*link)->next_open;
+    }
+    if (region->open_to) {
+        *link = region->next_open;
+        mprotect(region->base + region->open_from, region->open_to - region->open_from, PROT_NONE);
+        region->open_to = 0;
     }
 }
 
@@ -205,8 +156,8 @@ static void drop_oldest_released(void) {
     table.first_released = region->next_released;
     table.released--;
     table.released_bytes -= region->mapped;
-    leave_open_list(region);
-    munmap(region->base, region->mapped);
+    close_region(region);
+    unc_mapping_end(region);
     remove_region(region);
 }
 
@@ -216,18 +167,17 @@ bool unc_region_release(void *base) {
     if (!region) {
         return false;
     }
-    leave_open_list(region);
+    close_region(region);
     unc_written_end(region);
     if (region->reserved) {
         remove_region(region);
         return true;
     }
-    if (region->shift) {
-        munmap(region->base + region->shift, region->mapped);
-        table.doubled--;
+    if (region->shared) {
+        region->shared = false;
+        mprotect(base, region->mapped, PROT_NONE);
     }
-    map_private(region->base, region->mapped, PROT_NONE);
-    region->shift = 0;
+    unc_mapping_empty(region);
     region->freed = true;
     *(table.first_released ? &table.last_released->next_released : &table.first_released) = region;
     table.last_released = region;
@@ -241,11 +191,11 @@ bool unc_region_release(void *base) {
 
 /* In whole huge pages, which a change of protection would otherwise split. */
 bool unc_region_open(struct unc_region *region, const char *from, const char *to) {
-    size_t low = from > region->base ? (size_t)(from - region->base) / HUGE_PAGE * HUGE_PAGE : 0;
-    size_t high = round_up(to - region->base, HUGE_PAGE);
+    size_t low =
+        from > region->base ? (size_t)(from - region->base) / UNC_HUGE_PAGE * UNC_HUGE_PAGE : 0;
+    size_t high = round_up(to - region->base, UNC_HUGE_PAGE);
     high = high < region->mapped ? high : region->mapped;
-    if (low >= high || (region->shared && region->written) ||
-        (low >= region->open_from && high <= region->open_to)) {
+    if (low >= high || region->shared || (low >= region->open_from && high <= region->open_to)) {
         return false;
     }
     unc_check_left_open();
@@ -262,10 +212,8 @@ bool unc_region_open(struct unc_region *region, const char *from, const char *to
 }
 
 void unc_regions_close(void) {
-    for (struct unc_region *region; (region = table.first_open);) {
-        table.first_open = region->next_open;
-        mprotect(region->base + region->open_from, region->open_to - region->open_from, PROT_NONE);
-        region->open_to = 0;
+    while (table.first_open) {
+        close_region(table.first_open);
     }
 }
 
@@ -287,5 +235,6 @@ void unc_regions_forget(void) {
     removals++;
     table.count = kept;
     table.first_open = table.first_released = NULL;
-    table.released = table.released_bytes = table.doubled = 0;
+    table.released = table.released_bytes = 0;
+    unc_mappings_forget();
 }

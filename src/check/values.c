@@ -7,8 +7,8 @@
 #include "check/written.h"
 #include "pool/pool.h"
 
-/* The worst that a tensor holds. */
-enum extreme { ORDINARY, PAST_F16, INFINITE, NOT_A_NUMBER };
+/* Extremes: the worst that a tensor holds. */
+enum { ORDINARY, PAST_F16, INFINITE, NOT_A_NUMBER };
 
 /* What several threads wrote is scanned by the same threads, from their own caches. */
 enum { CHUNK = 32 * 1024, SHARED_FROM = 2 * CHUNK };
@@ -54,7 +54,7 @@ static bool any_reach(const char *data, int64_t bytes, int size, uint32_t limit)
     return found & signs;
 }
 
-static enum extreme extreme_in(unc_dtype dtype, const char *data, int64_t bytes) {
+static int extreme_in(unc_dtype dtype, const char *data, int64_t bytes) {
     static const uint32_t limits[][NOT_A_NUMBER] = {
         {0x477ff000, 0x7f800000, 0x7f800001}, {0x7c00, 0x7c00, 0x7c01}, {0x4780, 0x7f80, 0x7f81}};
     const uint32_t *limit = limits[dtype == UNC_BF16 ? 2 : dtype == UNC_F16];
@@ -63,7 +63,7 @@ static enum extreme extreme_in(unc_dtype dtype, const char *data, int64_t bytes)
            any_reach(data, bytes, dtype == UNC_F32 ? 4 : 2, limit[passed])) {
         passed++;
     }
-    return (enum extreme)passed;
+    return passed;
 }
 
 struct scan {
@@ -77,7 +77,7 @@ static void scan_chunk(void *argument, int64_t chunk) {
     struct scan *scan = argument;
     const char *from = scan->from + chunk * CHUNK;
     int64_t bytes = scan->to - from < CHUNK ? scan->to - from : CHUNK;
-    enum extreme extreme = extreme_in(scan->dtype, from + scan->shift, bytes);
+    int extreme = extreme_in(scan->dtype, from + scan->shift, bytes);
     if (extreme != ORDINARY) {
         atomic_fetch_or_explicit(&scan->found, 1U << extreme, memory_order_relaxed);
     }
@@ -98,14 +98,14 @@ static bool scan_run(void *argument, const char *from, const char *to) {
     return true;
 }
 
-static enum extreme extreme_of(const struct unc_operand *operand) {
+static int extreme_of(const struct unc_operand *operand) {
     if (!operand->view || !unc_dtype_is_float(operand->view->dtype)) {
         return ORDINARY;
     }
     struct scan scan = {.dtype = operand->view->dtype,
                         .shift = unc_reach(operand->data) - operand->data};
     unc_each_run(operand, scan_run, &scan);
-    return (enum extreme)(31 - __builtin_clz(scan.found | 1));
+    return 31 - __builtin_clz(scan.found | 1);
 }
 
 static bool is_input(const struct unc_operand *operand) {
@@ -162,7 +162,7 @@ void unc_values_begin(const struct unc_work *work) {
     }
 }
 
-static enum extreme extreme_touched(const struct unc_touched *touched) {
+static int extreme_touched(const struct unc_touched *touched) {
     return unc_dtype_is_float(touched->dtype) &&
                    (uintptr_t)touched->from % unc_dtype_size(touched->dtype) == 0
                ? extreme_in(touched->dtype, unc_reach(touched->from), touched->to - touched->from)

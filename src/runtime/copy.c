@@ -316,7 +316,7 @@ unc_status unc_copy_queue(const struct unc_copy *copies, size_t count, size_t *f
         return copy_in_turn(copies, count, stream);
     }
     struct unc_transfer one = {0};
-    struct unc_transfer *each = count == 1 ? &one : calloc(count, sizeof *each);
+    struct unc_transfer *each = count <= 1 ? &one : calloc(count, sizeof *each);
     if (!each) {
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for %zu copies", count);
     }

@@ -299,9 +299,11 @@ static void release_and_run(struct unc_stream *awaited, uint64_t place) {
         unc_status status = unc_task_do(stream->first, NULL);
         pthread_mutex_lock(&unc_runtime_lock);
         hand.taken = NULL;
+        unc_stream_hold(stream);
         if (end_work(stream, status)) {
             start_work(stream);
         }
+        unc_stream_drop(stream);
     }
     if (hand.offered) {
         unc_pool_leave();

@@ -4,6 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <aclnnop/aclnn_index_copy.h>
+#include <aclnnop/aclnn_index_select.h>
+
 #include "host.h"
 
 enum { STREAMS = 4, EVENTS = 3, CELLS = 32, HOST = -1 };
@@ -12,9 +15,25 @@ static aclrtStream streams[STREAMS]; /* the first is the default one */
 static aclrtEvent events[EVENTS];
 static char *workspaces[STREAMS];
 static float *device, *pinned;
+static int32_t *row_numbers;
 
 static float *cell(long number) {
     return number < CELLS ? device + number : pinned + (number - CELLS);
+}
+
+/* The table is the first half of the device's cells. */
+static void index_table(bool gathers, long stream, long row, long other) {
+    const int64_t one[] = {1};
+    aclTensor *index =
+        aclCreateTensor(one, 1, ACL_INT32, NULL, row, ACL_FORMAT_ND, NULL, 0, row_numbers);
+    aclTensor *table = tensor(device, ACL_FLOAT, CELLS / 2, 1, 1, 1);
+    aclTensor *list = floats(cell(other), 1);
+    if (gathers) {
+        RUN(streams[stream], workspaces[stream], aclnnIndexSelect, table, 0, index, list);
+    } else {
+        RUN(streams[stream], workspaces[stream], aclnnInplaceIndexCopy, table, 0, index, list);
+    }
+    OK(aclDestroyTensor(index));
 }
 
 static void take(char letter, const long *n) {
@@ -28,6 +47,8 @@ static void take(char letter, const long *n) {
     } else if (letter == 'o' && n[0] != HOST) {
         RUN(stream, workspaces[n[0]], aclnnRelu, tensor(cell(n[3]), ACL_FLOAT, 1, n[1], 0, n[5]),
             tensor(cell(n[2]), ACL_FLOAT, 1, n[1], 0, n[4]));
+    } else if ((letter == 'g' || letter == 'p') && n[0] != HOST) {
+        index_table(letter == 'g', n[0], letter == 'g' ? n[3] : n[2], letter == 'g' ? n[2] : n[3]);
     } else if (letter == 'r') {
         OK(aclrtRecordEvent(events[n[1]], stream));
     } else if (letter == 'w') {
@@ -54,6 +75,12 @@ static void run(char *text) {
     PINNED(pinned, CELLS * sizeof(float));
     FILL(device, CELLS * sizeof(float));
     FILL(pinned, CELLS * sizeof(float));
+    int32_t rows[CELLS];
+    for (int i = 0; i < CELLS; i++) {
+        rows[i] = i;
+    }
+    DEVICE(row_numbers, sizeof rows);
+    COPY(row_numbers, rows, sizeof rows);
     while (*text >= 'a') {
         char letter = *text++;
         long numbers[6];

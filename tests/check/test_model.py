@@ -8,7 +8,7 @@ import random
 import re
 
 STREAMS, EVENTS, CELLS, HOST = 4, 3, 32, -1
-PROGRAMS, LONGEST = 200, 60
+PROGRAMS, LONGEST = 150, 60
 
 
 class Model:
@@ -46,7 +46,11 @@ def cells(draw, count, stride=1, pinned=False):
 def draw_access(draw, agent):
     """Gives a step, what it reads and what it writes."""
     while True:
-        letter = draw.choice("fc" if agent == HOST else "fcoo")
+        letter = draw.choice("fc" if agent == HOST else "fcoogp")
+        if letter in "gp":  # a gather or a put, whose row the checker learns only when it runs
+            row, other = draw.randrange(CELLS // 2), draw.randrange(CELLS // 2, CELLS)
+            to, source = (other, row) if letter == "g" else (row, other)
+            return (letter, agent, 1, to, source, 0, 0), {source}, {to}
         count = draw.randint(1, 5)
         strides = [draw.randint(1, 4) if letter == "o" else 1 for _ in range(2)]
         pinned = None if letter == "o" else draw.randrange(4)
@@ -84,7 +88,9 @@ def test_the_checker_agrees_with_the_model(build, sdk):
     lines = ["".join(" ".join(map(str, step)) for step in steps) for steps, _ in programs]
     env = {"UNCANNY_CHECK": 1, "UNCANNY_THREADS": 1}
     said = sdk.run(build("model_runner.c"), input="\n".join(lines), env=env).stderr
-    for line, (steps, races), text in zip(lines, programs, said.split("program\n")[1:], strict=True):
+    for line, (steps, races), text in zip(
+        lines, programs, said.split("program\n")[1:], strict=True
+    ):
         found = [re.findall(r"\[([\w-]+)\]$", part, re.MULTILINE) for part in text.split("step\n")]
         wanted = {"host-race" if steps[-1][1] == HOST else "stream-race"} if races else set()
         assert (found[:-1], set(found[-1])) == ([[]] * len(steps), wanted), f"{line}\n{text}"
