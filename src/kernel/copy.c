@@ -146,10 +146,12 @@ void uncannyCopyOut(const struct uncannyCall *call, struct uncannyGlobal target,
     const char *from =
         unc_local_span(call, "src", source, span(copy, padded, copy->source_gap), UNC_DATA_BLOCK);
     uint32_t element = atomic ? (uint32_t)unc_dtype_size(core->block.atomic_type) : copy->element;
+    if (element == 0) {
+        unc_fault(call, "elements of this type cannot be stored");
+    }
     target.data = check_global(core, call, "dst", target, span(copy, copy->bytes, copy->target_gap),
                                element, atomic ? UNC_COMBINES : UNC_WRITES);
-    /* The checker must see what an atomic copy combines with, and poisons the garbage of another.
-     */
+    /* The checker must see what an atomic copy combines with; it poisons what others store. */
     if (core->unit.watch && atomic) {
         unc_check_copy_out(core->unit.watch, call, target, source, copy);
     }

@@ -6,6 +6,7 @@
 
 #include <acl/acl.h>
 #include <kernel_operator.h>
+#include <lib/matmul_intf.h>
 
 using namespace AscendC;
 
@@ -301,6 +302,17 @@ CASE(half_atomic, 4) {
     DataCopy(c.y, c.a, 8); // @here
     SetAtomicNone();
 }
+CASE(product, 2) {
+    using Matrix = MatmulType<TPosition::GM, CubeFormat::ND, float>;
+    TCubeTiling tiling{};
+    tiling.M = tiling.N = tiling.Ka = tiling.Kb = tiling.singleCoreM = tiling.singleCoreK = 16;
+    tiling.singleCoreN = 8;
+    Matmul<Matrix, Matrix, Matrix> product;
+    product.Init(&tiling, &c.pipe);
+    product.SetTensorA(c.x);
+    product.SetTensorB(c.x[c.block * 8]);
+    product.IterateAll(c.fresh[c.block * (c.wrong ? 7 : 8)]); // @here
+}
 CASE(core_flag_order, 2) {
     c.Fill();
     for (int turn = 0; turn < 20; turn++) {
@@ -452,6 +464,33 @@ CASE(gathered, 1) {
     Duplicate(offsets, c.wrong ? 12 : 8, 8);
     Gather(c.b, c.a, offsets, 0, 8);
     c.Store(c.b, 8);
+}
+CASE(packed, 1) {
+    uint64_t kept = 0;
+    Duplicate(c.a, 1.0F, 9);
+    GatherMask(c.b, c.a, c.wrong ? 2 : 1, true, 10, {1, 1, 8, 8}, kept);
+    Brcb(c.a, c.b, 1, {1, 8});
+    c.Store(c.a, 8 * kept);
+}
+CASE(sorted, 1) {
+    Duplicate(c.a, 1.0F, 64 - c.wrong);
+    Sort32(c.b, c.a, c.a.ReinterpretCast<uint32_t>(), 2);
+    c.Store(c.b, 128);
+}
+CASE(merged, 1) {
+    const uint16_t lengths[4] = {32, 32};
+    Duplicate(c.a, 1.0F, 64);
+    Sort32(c.b, c.a, c.Buffer<uint32_t>(64), 2);
+    MrgSort(c.a, {c.b, c.b[64], c.b, c.b}, {lengths, false, 3, 1});
+    Extract(c.b, c.b[64].ReinterpretCast<uint32_t>(), c.a, 2);
+    c.Store(c.b, 64 + c.wrong);
+}
+CASE(running_sum, 1) {
+    Duplicate(c.a, 1.0F, 16);
+    Duplicate(c.a[16], 1.0F, 5);
+    Duplicate(c.a[24], 1.0F, 8);
+    CumSum<float>(c.b, c.b[64], c.a, CumSumInfo{2, 16});
+    c.Store(c.b, c.wrong ? 32 : 21);
 }
 CASE(unwritten_input, 1) {
     DataCopy(c.a, c.fresh, 8); // @first

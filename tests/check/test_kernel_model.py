@@ -106,5 +106,5 @@ def test_random_kernels_get_the_models_verdict(build, check):
     found = [None] * KERNELS
     for finding in sorted(run.findings, key=lambda finding: finding["rule"] == "kernel-race"):
         found[finding["places"][0]["line"] - 1] = finding["rule"]
-    assert [line for line, a, b in zip(lines, found, expected) if a != b] == []
+    assert [line for line, a, b in zip(lines, found, expected, strict=True) if a != b] == []
     assert min(map(expected.count, [None, "kernel-race", "kernel-hazard"])) > KERNELS // 10

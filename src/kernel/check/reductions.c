@@ -120,19 +120,33 @@ void unc_check_reduction(struct unc_watch *watch, const struct unc_instruction *
 
 enum { RECORD = 8, SORTED_AT_ONCE = 32 };
 
-/* Only the scores count: a kernel that wants no indices may leave them unfilled. */
+/* Garbage among a list's scores spoils its order, and so all of it. Among its indices, which a
+ * kernel may have no use for, it spoils only those. */
+struct list_taint {
+    uint8_t scores, indices;
+};
+
+static void taint_records(uint8_t *taint, int64_t bytes, struct list_taint list) {
+    for (int64_t i = 0; i < bytes; i++) {
+        taint[i] = list.scores || i % RECORD < RECORD / 2 ? list.scores : list.indices;
+    }
+}
+
 static void check_sorting(struct unc_watch *watch, const struct unc_instruction *instruction) {
     enum { SCORES = 1, INDICES };
     int64_t count = instruction->lanes->repeats * SORTED_AT_ONCE;
     int64_t list = instruction->mode ? count : SORTED_AT_ONCE;
     int64_t size = unc_size_of(instruction, SCORES);
     for (int64_t first = 0; first < count; first += list) {
-        unc_traced_bytes(watch, instruction, INDICES, 4 * first, 4 * list, false);
-        uint8_t origin = unc_first_taint(
-            unc_traced_bytes(watch, instruction, SCORES, size * first, size * list, false),
-            (uint64_t)(size * list));
-        memset(unc_traced_bytes(watch, instruction, DST, RECORD * first, RECORD * list, true),
-               origin, (size_t)(RECORD * list));
+        const uint8_t *scores =
+            unc_traced_bytes(watch, instruction, SCORES, size * first, size * list, false);
+        const uint8_t *indices =
+            unc_traced_bytes(watch, instruction, INDICES, 4 * first, 4 * list, false);
+        struct list_taint taint = {unc_first_taint(scores, (uint64_t)(size * list)),
+                                   unc_first_taint(indices, 4 * (uint64_t)list)};
+        taint_records(
+            unc_traced_bytes(watch, instruction, DST, RECORD * first, RECORD * list, true),
+            RECORD * list, taint);
     }
 }
 
@@ -146,18 +160,20 @@ static void check_merging(struct unc_watch *watch, const struct unc_instruction 
         taken += RECORD * (uint16_t)(instruction->unit->vector.merged >> 16 * i);
     }
     for (int64_t repeat = 0; total > 0 && repeat < instruction->lanes->repeats; repeat++) {
-        uint8_t origin = 0;
+        struct list_taint found = {0};
         for (int i = 0; i < lists; i++) {
             int64_t bytes = RECORD * figure(instruction, FIRST_LENGTH + i);
-            if (bytes > 0) {
-                const uint8_t *taint = unc_traced_bytes(watch, instruction, FIRST_LIST + i,
-                                                        repeat * total, bytes, false);
-                origin = origin ? origin : unc_first_taint(taint, (uint64_t)bytes);
+            const uint8_t *taint = bytes ? unc_traced_bytes(watch, instruction, FIRST_LIST + i,
+                                                            repeat * total, bytes, false)
+                                         : NULL;
+            for (int64_t at = 0; at < bytes; at += RECORD) {
+                found.scores = found.scores ? found.scores : taint[at];
+                found.indices = found.indices ? found.indices : taint[at + RECORD / 2];
             }
         }
         int64_t bytes = repeat + 1 < instruction->lanes->repeats ? total : taken;
-        memset(unc_traced_bytes(watch, instruction, DST, repeat * total, bytes, true), origin,
-               (size_t)bytes);
+        taint_records(unc_traced_bytes(watch, instruction, DST, repeat * total, bytes, true), bytes,
+                      found);
     }
 }
 
