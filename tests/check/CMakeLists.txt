@@ -6,4 +6,5 @@ if(NOT UNCANNY_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     atb_program.cpp command_program.c command_rules.c host_cases.c kernel_model.cpp
     kernel_rules.cpp kernel_tutorial.cpp model_runner.c timeline_kernel.cpp timeline_program.c)
   target_link_libraries(test_check_programs PRIVATE uncanny uncanny_internal)
+  target_compile_options(test_check_programs PRIVATE -O0)
 endif()

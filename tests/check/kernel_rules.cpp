@@ -24,8 +24,8 @@ template <HardEvent event> void Order() {
 struct Core {
     bool wrong;
     int64_t block = GetBlockIdx();
-    GlobalTensor<float> x, y, fresh;
-    TPipe pipe;
+    GlobalTensor<float> x{}, y{}, fresh{};
+    TPipe pipe{};
     LocalTensor<float> a = Buffer<float>(4 * TILE), b = Buffer<float>(4 * TILE);
 
     template <typename T> LocalTensor<T> Buffer(int64_t count) {
