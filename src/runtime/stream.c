@@ -167,14 +167,17 @@ void unc_stream_keep_fault(struct unc_stream *stream, unc_status status,
              unc_site_text(task->site).text, unc_pending());
 }
 
-/* Ends the work at the head, and says whether more is next. */
-static bool end_work(struct unc_stream *stream, unc_status status) {
+/* Ends the work at the head, and says whether more is next. If it `starts`, that is seen to. */
+static bool end_work(struct unc_stream *stream, unc_status status, bool starts) {
     if (status != UNC_OK) {
         unc_stream_keep_fault(stream, status, stream->first, stream->ended + 1);
     }
     unc_stream_hold(stream);
     unc_stream_end_first(stream);
     bool more = advance(stream);
+    if (more && starts) {
+        start_work(stream);
+    }
     unc_stream_drop(stream);
     unc_streams_poll();
     return more;
@@ -196,7 +199,7 @@ static bool run_first(struct unc_job *job) {
     struct unc_stream *stream = (struct unc_stream *)job;
     unc_status status = unc_task_do(stream->first, NULL);
     UNC_HOLD_LOCK;
-    return end_work(stream, status);
+    return end_work(stream, status, false);
 }
 
 unc_status unc_stream_new(struct unc_stream **made, const struct unc_context *context) {
@@ -299,11 +302,7 @@ static void release_and_run(struct unc_stream *awaited, uint64_t place) {
         unc_status status = unc_task_do(stream->first, NULL);
         pthread_mutex_lock(&unc_runtime_lock);
         hand.taken = NULL;
-        unc_stream_hold(stream);
-        if (end_work(stream, status)) {
-            start_work(stream);
-        }
-        unc_stream_drop(stream);
+        end_work(stream, status, true);
     }
     if (hand.offered) {
         unc_pool_leave();
@@ -379,9 +378,7 @@ void unc_stream_push(struct unc_stream *stream, struct unc_task *task, int64_t b
         unc_status status = unc_task_do(task, NULL);
         unc_pool_leave();
         pthread_mutex_lock(&unc_runtime_lock);
-        if (end_work(stream, status)) {
-            unc_pool_post(&stream->job);
-        }
+        end_work(stream, status, true);
     } else if (idle && task->run) {
         stream->running = true;
         unc_pool_post(&stream->job);

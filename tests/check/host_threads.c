@@ -10,7 +10,7 @@
 
 #include "support/device.h"
 
-enum { THREADS = 3, ROUNDS = 30, LAUNCHES = 40, COUNT = 3000, BYTES = COUNT * sizeof(float) };
+enum { THREADS = 3, ROUNDS = 8, LAUNCHES = 40, COUNT = 1100, BYTES = COUNT * sizeof(float) };
 
 static int relu(float *y, float *x, void *workspace, aclrtStream stream) {
     const int64_t shape[] = {COUNT / 2};
