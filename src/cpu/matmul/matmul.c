@@ -101,8 +101,11 @@ static void run_tiles(struct job *job) {
             unc_round_up(unc_divide_up(p->columns, unc_divide_up(threads, job->items)), 64);
         job->tile_columns = unc_min(share, UNC_ACROSS_COLUMNS);
     } else {
-        job->tile_columns = unc_round_up(
-            unc_divide_up(STREAM_BYTES, unc_matrix_bytes(p->w.type, p->depth)), UNC_STREAM_COLUMNS);
+        /* As many for each thread, since a small product has only a few. */
+        int64_t most = unc_divide_up(STREAM_BYTES, unc_matrix_bytes(p->w.type, p->depth));
+        int64_t count =
+            unc_round_up(unc_divide_up(p->columns, most), unc_divide_up(threads, job->items));
+        job->tile_columns = unc_round_up(unc_divide_up(p->columns, count), UNC_STREAM_COLUMNS);
     }
     job->tiles_down = unc_divide_up(job->rows, job->tile_rows);
     job->tiles_across = unc_divide_up(p->columns, job->tile_columns);

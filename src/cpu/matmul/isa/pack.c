@@ -95,7 +95,7 @@ static void apply_scales(const struct unc_tile *tile, int64_t start, int64_t dep
     }
 }
 
-/* Zeros in the last strip's spare vectors, where leftover subnormals would slow the kernel. */
+/* Zeros in the last strip's spare vectors, where leftovers could overflow or be slow subnormals. */
 static void clear_spare(const struct unc_tile *tile, int64_t lines) {
     for (int64_t column = unc_round_up(tile->columns, VEC_LANES); column % STRIP;
          column += VEC_LANES) {
@@ -134,6 +134,7 @@ void pack_words(const struct unc_tile *tile, int64_t start, int64_t depth) {
     } else {
         turn(UNC_I4, true, tile, start, depth);
     }
+    clear_spare(tile, depth / 2);
     for (int64_t run = 0; run < depth / UNC_RUN; run++) {
         float *scales = tile->panel->scales[run];
         memset(scales, 0, sizeof tile->panel->scales[run]);

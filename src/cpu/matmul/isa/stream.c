@@ -7,16 +7,27 @@ enum { FOUR = 4, LINE = 64 };
 /* Bytes. On Zen 4, 4 to 8 KiB all read memory twice as fast as the processor does unaided. */
 enum { AHEAD = 6144 };
 
+/* Columns of up to so many bytes are too short for the first-level cache's own prefetcher. Asking
+ * for the next four there too gains 5% on integers, and nothing on floats. */
+enum { SHORT_COLUMN = 2048 };
+
 struct columns {
     const char *w[FOUR];
     const float *scales; /* for each run, what its integer sum is worth in each column */
     int64_t ahead;       /* bytes from a weight to the one to prefetch */
+    uintptr_t next; /* the next four columns, if they are short integers with no gaps; else 0 */
 };
 
 VEC_INLINE void prefetch(const struct columns *four, int64_t byte) {
     VEC_UNROLL
     for (int c = 0; c < FOUR; c++) {
         vec_prefetch(four->w[c], byte + four->ahead);
+    }
+    if (four->next) {
+        VEC_UNROLL
+        for (int c = 0; c < FOUR; c++) {
+            __builtin_prefetch((const void *)(four->next + (uintptr_t)(FOUR * byte + c * LINE)));
+        }
     }
 }
 
@@ -192,6 +203,8 @@ VEC_INLINE void stream(unc_dtype type, bool vnni, const struct unc_tile *tile) {
     float *scales = tile->panel->weights;
     struct columns four;
     four.ahead = (AHEAD / (FOUR * unc_matrix_bytes(type, depth)) + 1) * FOUR * pitch;
+    const bool is_short = !unc_dtype_is_float(type) && pitch <= SHORT_COLUMN &&
+                          pitch == unc_matrix_bytes(type, depth);
     _Alignas(64) float sums[BLOCK] = {0};
     for (int64_t start = 0; start < tile->columns; start += BLOCK) {
         int64_t count = unc_min(tile->columns - start, BLOCK);
@@ -208,6 +221,7 @@ VEC_INLINE void stream(unc_dtype type, bool vnni, const struct unc_tile *tile) {
                 for (int c = 1; c < FOUR; c++) {
                     four.w[c] = four.w[c - 1] + (i + c < count ? pitch : 0);
                 }
+                four.next = is_short ? (uintptr_t)four.w[0] + (uintptr_t)(FOUR * pitch) : 0;
                 four.scales = unc_dtype_is_float(type) ? NULL : scales + scale_place(0, i);
                 vec_quad quad = type == UNC_I8 ? sum_bytes(&four, x, depth)
                                 : type == UNC_I4
