@@ -163,7 +163,9 @@ unc_status unc_op_matmul(struct unc_plan *plan, const struct unc_ref *out, const
                          const struct unc_ref *b) {
     UNC_TRY(unc_require_float(a));
     UNC_TRY(unc_require_float(b));
-    return unc_op_linear(plan, out, a, b, &(struct unc_linear){0});
+    static const struct unc_ref none = {.slot = UNC_NO_SLOT};
+    return unc_op_linear(plan, out, a, b,
+                         &(struct unc_linear){&none, &none, 0, &none, &none, false});
 }
 
 unc_status unc_apply_cube_math(struct unc_plan *plan, int cube, const struct unc_ref *a,

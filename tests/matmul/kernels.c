@@ -160,6 +160,7 @@ static void check_each_weight(int64_t m, int64_t k, int64_t n) {
 static void few_rows(void **state) {
     (void)state;
     check_each_weight(1, 576, 150);
+    check_each_weight(1, 96, 6);
     check_each_weight(3, 96, 16);
     check_each_weight(2, 38, 6);
 }

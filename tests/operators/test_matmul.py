@@ -93,6 +93,13 @@ def test_batches_and_matrix_times_vector(op, rng):
         assert_product(out, a, vector)
 
 
+def test_a_batch_whose_rows_take_several_passes(op, rng):
+    a, b = normal(rng, (70, 1000, 3), f16), normal(rng, (70, 3, 16), f16)
+    out = poisoned((70, 1000, 16), f32)
+    op.BatchMatMul(a, b, out, 0)
+    assert_product(out[::3], a[::3], b[::3])
+
+
 def test_empty_tensors(op):
     out = poisoned((3, 70), f16)
     op.Mm(np.empty((3, 0), f16), np.empty((0, 70), f16), out, 0)

@@ -59,6 +59,13 @@ def test_groups_of_32_as_ggml_sends_them(op, rng, bits):
 
 
 @both_widths
+def test_streamed_columns_with_longer_groups(op, rng, bits):
+    for group in (0, 96, 128):
+        x, weight, scale = problem(rng, bits, 2, 1120, 19, group)
+        assert_product(multiply(op, x, stored(weight, bits), scale, group), x, weight, scale, group)
+
+
+@both_widths
 @pytest.mark.parametrize("columns_dense", [True, False])
 def test_any_groups_offsets_biases_and_strides(op, rng, bits, columns_dense):
     for case in range(24):

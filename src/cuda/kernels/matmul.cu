@@ -221,7 +221,7 @@ size_t scratch_bytes(const unc_matmul &, const unc_gpu &) {
 }
 
 cudaError_t enqueue(const unc_matmul &p, const gpu_work &work) {
-    const int elements[] = {1, 1, 1};
+    const int elements[UNC_SPACE_OPERANDS] = {1, 1, 1};
     bool whole_runs = p.group % run == 0 || p.group >= p.depth;
     Job job = {p, {}, Walk(p.batch, elements), p.x.down != 1, p.w.down == 1 && whole_runs};
     for (int i = 0; i < UNC_MATMUL_OPERANDS; i++) {

@@ -22,7 +22,7 @@ enum { STRIP_VECTORS = 4 };
 #else
 enum { STRIP_VECTORS = 2 };
 #endif
-enum { STRIP = STRIP_VECTORS * VEC_LANES };
+enum { STRIP = STRIP_VECTORS * VEC_LANES, LINE = 64 /* bytes, of the cache */ };
 
 #if defined(UNC_BUILD_AVX512) || defined(UNC_BUILD_AVX2)
 #define PACKS_WORDS 1

@@ -2,7 +2,7 @@
  * lines of STRIP floats, or half as many of pairs. Columns past a tile's last hold anything. */
 #include "cpu/matmul/isa/dot.h"
 
-enum { QUAD_BYTES = 16, LINE = 64 };
+enum { QUAD_BYTES = 16 };
 
 VEC_INLINE float *strip_at(struct unc_panel *panel, int64_t lines, int64_t column) {
     return panel->weights + column / STRIP * lines * STRIP + column % STRIP;

@@ -1,0 +1,70 @@
+#include "cpu/matmul/isa/scales.h"
+
+/* For `count` runs of a column that has several groups. */
+static vf32 read_scales(const struct unc_tile *tile, int64_t column, int64_t run, int count) {
+    const struct unc_matmul *p = tile->product;
+    vf32 groups, runs = {0};
+    int64_t each = p->group / UNC_RUN, first = run / each;
+    read_line(p->scale.type, tile->data[UNC_MATMUL_SCALE],
+              first * p->scale.down + column * p->scale.across, p->scale.down,
+              (run + count - 1) / each - first + 1, (float *)&groups);
+    if (each == 1) {
+        return groups;
+    }
+    for (int64_t lane = 0, group = 0, left = each - run % each; lane < count; lane++) {
+        runs[lane] = groups[group];
+        group += --left == 0;
+        left = left ? left : each;
+    }
+    return runs;
+}
+
+static void find_any_scales(const struct unc_tile *tile, int64_t first, int64_t columns,
+                            const float *powers, float *to) {
+    const struct unc_matmul *p = tile->product;
+    const int64_t runs = p->depth / UNC_RUN;
+    const void *scale = tile->data[UNC_MATMUL_SCALE];
+    bool grouped = scale && p->group < p->depth;
+    float whole[BLOCK] = {0};
+    if (scale && !grouped) {
+        read_line(p->scale.type, scale, first * p->scale.across, p->scale.across, columns, whole);
+    }
+    for (int64_t c = 0; c < columns; c++) {
+        for (int64_t run = 0; run < runs; run += VEC_LANES) {
+            int count = (int)unc_min(runs - run, VEC_LANES);
+            vf32 scales =
+                grouped ? read_scales(tile, first + c, run, count)
+                        : vec_select(vec_first(count), vec_splat(scale ? whole[c] : 1), (vf32){0});
+            store_floats(to + scale_place(run, c), scales * load_floats(powers + run));
+        }
+    }
+}
+
+/* It is quick for a whole block of dense f16 scales, one for each run. */
+void find_scales(const struct unc_tile *tile, int64_t first, int64_t columns, const float *powers,
+                 float *to) {
+    const struct unc_matmul *p = tile->product;
+    const int64_t runs = p->depth / UNC_RUN;
+    if (p->scale.type != UNC_F16 || p->group != UNC_RUN || p->scale.down != 1 ||
+        p->scale.across != runs || columns < BLOCK || 2 * runs < VEC_LANES) {
+        find_any_scales(tile, first, columns, powers, to);
+        return;
+    }
+    const uint16_t *scales = (const uint16_t *)tile->data[UNC_MATMUL_SCALE] + first * runs;
+    for (int64_t byte = 0; byte < 2 * BLOCK * runs; byte += LINE) {
+        vec_prefetch(scales, 4 * BLOCK * runs + byte);
+    }
+    for (int64_t run = 0; run < runs; run += VEC_LANES, to += BLOCK * VEC_LANES) {
+        int count = (int)unc_min(runs - run, VEC_LANES);
+        vf32 power = load_floats(powers + run);
+        const uint16_t *from = scales + run;
+        VEC_UNROLL
+        for (int c = 0; c < BLOCK; c++, from += runs) {
+            /* Without masks, it is cheaper to read on into the next column and drop that. */
+            vf32 part = VEC_LANES < 16 && c + 1 < BLOCK
+                            ? vec_select(vec_first(count), vec_load(UNC_F16, from), (vf32){0})
+                            : vec_load_part(UNC_F16, from, count);
+            store_floats(to + c * VEC_LANES, part * power);
+        }
+    }
+}
