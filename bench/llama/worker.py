@@ -53,7 +53,8 @@ def generate(given: argparse.Namespace) -> dict[str, Any]:
 
 def speed(given: argparse.Namespace) -> dict[str, Any]:
     """Tokens a second, from an empty cache, on random tokens and with no sampling."""
-    model = load(given, n_ctx=PROMPT_TOKENS, verbose=False)
+    # A mapped file would count as memory while it is copied, though the system can drop it.
+    model = load(given, n_ctx=PROMPT_TOKENS, use_mmap=False, verbose=False)
     tokens = np.random.default_rng(0).integers(model.n_vocab(), size=PROMPT_TOKENS).tolist()
 
     def rate(batches: list[list[int]]) -> float:
