@@ -258,10 +258,17 @@ static bool run_next_job(void) {
     if (job) {
         pool.regulars_in_jobs += self.rank > 0;
         call_spare_if_needed();
-        if (job->run(job)) {
-            queue_job(job);
+        bool more = job->run(job);
+        /* The spare's seat is only borrowed, so it never settles in. */
+        while (more && self.rank > 0 && pool.jobs == 0 && !pool.seat_wanted) {
+            more = job->run(job);
         }
         pool.regulars_in_jobs -= self.rank > 0;
+        if (more) {
+            queue_job(job);
+            unc_signal_raise(&pool.regulars, 1);
+            unc_signal_raise(&pool.waiters, INT_MAX);
+        }
     }
     unc_pool_leave();
     return true;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/overlap.h"
+#include "base/recycle.h"
 
 static unc_status check_output(const struct unc_slot *slot, unsigned repeats) {
     const struct unc_view *view = &slot->view;
@@ -21,7 +22,7 @@ static unc_status check_output(const struct unc_slot *slot, unsigned repeats) {
 }
 
 unc_status unc_plan_begin(struct unc_plan **plan, int slot_count, size_t extra) {
-    struct unc_plan *made = malloc(sizeof *made + slot_count * sizeof *made->slots + extra);
+    struct unc_plan *made = unc_block_new(sizeof *made + slot_count * sizeof *made->slots + extra);
     if (!made) {
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for the operator's plan");
     }
@@ -59,17 +60,14 @@ unc_status unc_plan_end(struct unc_plan *plan) {
 }
 
 static bool grow(struct unc_plan *plan) {
-    bool inside = plan->steps == &plan->first_step;
     size_t room = (size_t)plan->step_room * 4;
-    struct unc_step *steps =
-        room <= UNC_PLAN_STEPS ? realloc(inside ? NULL : plan->steps, room * sizeof *steps) : NULL;
+    struct unc_step *steps = room <= UNC_PLAN_STEPS ? unc_block_new(room * sizeof *steps) : NULL;
     if (!steps) {
         plan->status = UNC_NO_MEMORY;
         return false;
     }
-    if (inside) {
-        steps[0] = plan->first_step;
-    }
+    memcpy(steps, plan->steps, plan->step_count * sizeof *steps);
+    unc_block_free(plan->steps == &plan->first_step ? NULL : plan->steps);
     plan->steps = steps;
     plan->step_room = (int)room;
     return true;
@@ -94,8 +92,8 @@ void unc_plan_hold(struct unc_plan *plan) {
 void unc_plan_drop(struct unc_plan *plan) {
     /* The last holder's drop pairs with the earlier ones, so their reads come before the free. */
     if (plan && atomic_fetch_sub_explicit(&plan->holders, 1, memory_order_acq_rel) == 1) {
-        free(plan->steps == &plan->first_step ? NULL : plan->steps);
-        free(plan);
+        unc_block_free(plan->steps == &plan->first_step ? NULL : plan->steps);
+        unc_block_free(plan);
     }
 }
 

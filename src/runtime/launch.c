@@ -189,7 +189,8 @@ static unc_status queue_plan(struct unc_plan *plan, const struct unc_binding *bi
     if (!work) {
         return UNC_NO_MEMORY;
     }
-    *work = (struct plan_task){{.run = run_plan, .site = site}, plan, &stream->scratch};
+    *work =
+        (struct plan_task){{.run = run_plan, .site = site, .reads = plan}, plan, &stream->scratch};
     if (unc_settings.cuda) {
         work->task = gpu_task(plan, bindings, site);
     }

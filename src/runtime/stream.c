@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "base/handle.h"
+#include "base/recycle.h"
+#include "pool/signal.h"
 #include "runtime/flight.h"
 #include "runtime/memory.h"
 #include "runtime/plugin.h"
@@ -16,6 +18,14 @@ enum { AT_ONCE_BYTES = 128 * 1024, QUEUE_LIMIT = 4096 };
 
 /* So many held tasks fit the second-level cache. */
 enum { HELD_LIMIT = 512 };
+
+struct unc_wait {
+    struct unc_stream *stream;
+    uint64_t place;
+    bool while_running; /* give up when the stream parks */
+    void *const *mark;
+    struct unc_wait *next;
+};
 
 static struct unc_stream *streams; /* all that are held */
 static uint64_t next_sequence = 1;
@@ -67,7 +77,7 @@ void unc_stream_end_first(struct unc_stream *stream) {
     struct unc_task *task = stream->first;
     stream->first = task->next;
     stream->holders -= !stream->first;
-    free(task);
+    unc_block_free(task);
     atomic_store_explicit(&stream->ended, stream->ended + 1, memory_order_release);
 }
 
@@ -167,6 +177,17 @@ void unc_stream_keep_fault(struct unc_stream *stream, unc_status status,
              unc_site_text(task->site).text, unc_pending());
 }
 
+/* Queued tasks were last in the cache of the thread that made them. */
+static void fetch_ahead(const struct unc_task *task) {
+    enum { TASK_BYTES = 192, READ_BYTES = 768 };
+    for (int at = 0; task && task->next && at < TASK_BYTES; at += UNC_CACHE_LINE) {
+        __builtin_prefetch((const char *)task->next + at);
+    }
+    for (int at = 0; task && task->reads && at < READ_BYTES; at += UNC_CACHE_LINE) {
+        __builtin_prefetch((const char *)task->reads + at);
+    }
+}
+
 /* Ends the work at the head, and says whether more is next. If it `starts`, that is seen to. */
 static bool end_work(struct unc_stream *stream, unc_status status, bool starts) {
     if (status != UNC_OK) {
@@ -178,8 +199,18 @@ static bool end_work(struct unc_stream *stream, unc_status status, bool starts) 
     if (more && starts) {
         start_work(stream);
     }
+    /* Stirring a waiter for nothing costs as much as a small task does. */
+    bool news = !more || any_parked;
+    for (const struct unc_wait *wait = stream->waits; wait && !news; wait = wait->next) {
+        news = wait->place <= stream->ended;
+    }
+    fetch_ahead(more ? stream->first->next : NULL);
     unc_stream_drop(stream);
-    unc_streams_poll();
+    if (news) {
+        unc_streams_poll();
+    } else {
+        unc_memory_collect();
+    }
     return more;
 }
 
@@ -258,10 +289,10 @@ static bool pass_default(struct unc_task *task, struct unc_stream *stream) {
 void *unc_task_new(struct unc_stream *stream, size_t size) {
     const struct unc_stream *ahead = stream->default_stream;
     bool behind = ahead && ahead->first && ahead->queued > stream->default_seen;
-    struct default_gate *gate = behind ? malloc(sizeof *gate) : NULL;
-    void *task = behind && !gate ? NULL : malloc(size);
+    struct default_gate *gate = behind ? unc_block_new(sizeof *gate) : NULL;
+    void *task = behind && !gate ? NULL : unc_block_new(size);
     if (!task) {
-        free(gate);
+        unc_block_free(gate);
         unc_explain("the host has no memory for another task");
     } else if (gate) {
         *gate = (struct default_gate){{.pass = pass_default}, ahead->queued};
@@ -272,25 +303,18 @@ void *unc_task_new(struct unc_stream *stream, size_t size) {
     return task;
 }
 
-struct wait {
-    struct unc_stream *stream;
-    uint64_t place;
-    bool while_running; /* give up when the stream parks */
-    void *const *mark;
-};
-
 static bool is_stuck(const struct unc_stream *stream) {
     return stream->awaited_thread == (uint64_t)pthread_self();
 }
 
 static bool wait_is_over(void *argument) {
-    const struct wait *wait = argument;
+    const struct unc_wait *wait = argument;
     return wait->stream->ended >= wait->place || is_stuck(wait->stream) ||
            (wait->while_running && !wait->stream->running && !unc_in_flight(wait->stream));
 }
 
 static bool needs_no_pool(void *argument) {
-    return wait_is_over(argument) || unc_in_flight(((const struct wait *)argument)->stream);
+    return wait_is_over(argument) || unc_in_flight(((const struct unc_wait *)argument)->stream);
 }
 
 static void release_and_run(struct unc_stream *awaited, uint64_t place) {
@@ -314,7 +338,7 @@ static void release_and_run(struct unc_stream *awaited, uint64_t place) {
     hand.taken = NULL;
 }
 
-static void wait_for(struct wait wait) {
+static void wait_for(struct unc_wait wait) {
     if (wait.place > wait.stream->released) {
         release_and_run(wait.stream, wait.place);
     }
@@ -323,15 +347,22 @@ static void wait_for(struct wait wait) {
             unc_flight_wait(wait.stream, wait.place, wait.mark ? *wait.mark : NULL);
             continue;
         }
+        wait.next = wait.stream->waits;
+        wait.stream->waits = &wait;
         pthread_mutex_unlock(&unc_runtime_lock);
         unc_pool_wait(needs_no_pool, &wait, &wait.stream->job);
         pthread_mutex_lock(&unc_runtime_lock);
+        struct unc_wait **link = &wait.stream->waits;
+        while (*link != &wait) {
+            link = &(*link)->next;
+        }
+        *link = wait.next;
     }
 }
 
 static void wait_while_running(struct unc_stream *stream, uint64_t place) {
     unc_stream_hold(stream);
-    wait_for((struct wait){stream, place, true, NULL});
+    wait_for((struct unc_wait){stream, place, true, NULL, NULL});
     unc_stream_drop(stream);
 }
 
@@ -340,7 +371,7 @@ unc_status unc_stream_wait(struct unc_stream *stream, uint64_t place) {
 }
 
 unc_status unc_stream_wait_for_mark(struct unc_stream *stream, uint64_t place, void *const *mark) {
-    wait_for((struct wait){stream, place, false, mark});
+    wait_for((struct unc_wait){stream, place, false, mark, NULL});
     if (stream->ended >= place) {
         return UNC_OK;
     }

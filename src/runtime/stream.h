@@ -17,7 +17,7 @@
 
 struct unc_stream;
 
-/* The start of a block from malloc, which the stream frees. A task is work or a gate. */
+/* The start of a block from unc_task_new, which the stream frees. A task is work or a gate. */
 struct unc_task {
     /* Work: called once, with a seat and without the lock. It releases what the task holds. */
     unc_status (*run)(struct unc_task *task);
@@ -30,6 +30,7 @@ struct unc_task {
     unc_status (*issue)(struct unc_task *task, struct unc_stream *stream);
     const void *site;      /* the user's call that queued work; null for a gate */
     struct unc_work *work; /* how the observer is to know it, or null; the stream takes it over */
+    const void *reads;     /* what `run` reads first, to be fetched ahead; may be null */
 
     struct unc_task *next;
     uint64_t sequence; /* among all streams' tasks, from 1 */
@@ -51,8 +52,9 @@ struct unc_stream {
 
     struct unc_scratch scratch; /* belongs to the running task */
     struct unc_task *first, *last;
-    uint64_t queued;   /* tasks ever queued; a place in the stream is a value of this */
-    uint64_t released; /* the place that it may run to */
+    struct unc_wait *waits; /* of the threads that wait for a place in it */
+    uint64_t queued;        /* tasks ever queued; a place in the stream is a value of this */
+    uint64_t released;      /* the place that it may run to */
     uint64_t work_since_sync;
     uint64_t default_seen; /* the place in the default stream that it already waits for */
     struct unc_stream *default_stream;
