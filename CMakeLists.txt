@@ -42,6 +42,7 @@ endif()
 include(cmake/Library.cmake)
 include(cmake/Sdk.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Gloo.cmake)
 add_subdirectory(tools)
 add_subdirectory(tools/npu-smi)
 

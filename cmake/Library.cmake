@@ -9,7 +9,7 @@ target_compile_options(uncanny_internal INTERFACE
   -fvisibility=hidden -ffp-contract=off -fno-math-errno -fno-plt)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.S)
-list(FILTER sources EXCLUDE REGEX "/src/cuda/[^/]*$|/src/cuda/kernels/") # a plug-in
+list(FILTER sources EXCLUDE REGEX "/src/cuda/[^/]*$|/src/cuda/kernels/|/src/comm/[^/]*$") # plug-ins
 set(isa_sources ${sources})
 list(FILTER isa_sources INCLUDE REGEX "/isa/[^/]*$")
 list(FILTER sources EXCLUDE REGEX "/isa/[^/]*$")
@@ -83,7 +83,7 @@ uncanny_add_forwarder(nnopbase aclnn/*.h)
 uncanny_add_forwarder(opapi aclnnop/*.h)
 uncanny_add_forwarder(atb uncanny/atb_core.h)
 uncanny_add_forwarder(runtime runtime/*.h)
+uncanny_add_forwarder(hccl hccl/*.h)
 # Build files name these out of habit. They are empty, so a call into them fails to link.
 uncanny_add_forwarder(acl_op_compiler)
-uncanny_add_forwarder(hccl)
 uncanny_add_forwarder(asdops)

@@ -46,6 +46,8 @@ need_group() {
         need libcmocka-dev has_c_header cmocka.h
         need pkg-config command -v pkg-config
         need zsh command -v zsh
+        need libgloo-dev has_cxx_header gloo/config.h
+        need iproute2 command -v ip
         ;;
     lint)
         need_group test
@@ -64,6 +66,7 @@ need_group() {
     bench)
         need_build
         need_python
+        need libgloo-dev has_cxx_header gloo/config.h
         need libgomp1 has_library libgomp.so.1
         need libjemalloc2 has_library libjemalloc.so.2
         ;;

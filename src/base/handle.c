@@ -38,6 +38,7 @@ static const char *const kind_names[UNC_KIND_COUNT] = {
     [UNC_KIND_EXECUTOR] = "aclOpExecutor",
     [UNC_KIND_PHYSICAL] = "aclrtDrvMemHandle",
     [UNC_KIND_GRAPH] = "aclmdlRI",
+    [UNC_KIND_COMM] = "HcclComm",
 };
 
 static void take_lock(void) {
@@ -142,6 +143,12 @@ const char *unc_kind_name(enum unc_kind kind) {
 
 void unc_handles_note(const void *(*take)(void)) {
     take_note = take;
+}
+
+void unc_handle_excuse(const void *handle) {
+    take_lock();
+    slot_at(index_of((uintptr_t)handle))->note = NULL;
+    drop_lock();
 }
 
 void unc_handles_take_notes(unsigned kinds, void (*visit)(enum unc_kind kind, const void *note)) {

@@ -20,6 +20,7 @@ enum unc_kind {
     UNC_KIND_EXECUTOR,
     UNC_KIND_PHYSICAL,
     UNC_KIND_GRAPH,
+    UNC_KIND_COMM,
     UNC_KIND_COUNT
 };
 
@@ -43,6 +44,9 @@ void unc_handles_note(const void *(*take)(void));
 /* Clears the notes of live handles whose kind has a bit in `kinds`, and passes each to `visit`
  * unless that is null. `visit` may not use handles. */
 void unc_handles_take_notes(unsigned kinds, void (*visit)(enum unc_kind kind, const void *note));
+
+/* Clears the note of a live handle that the library keeps for itself, which is no leak. */
+void unc_handle_excuse(const void *handle);
 
 /* Explains why the argument `name` gave no object: UNC_NULL or UNC_HANDLE. */
 unc_status unc_handle_refuse(enum unc_kind kind, const void *handle, const char *name);

@@ -39,6 +39,7 @@ typedef enum {
     UNC_KERNEL_HANG,    /* a kernel waits for what can never come */
     UNC_ATB_CONTEXT,    /* an ATB context is null, stale or foreign */
     UNC_GPU,            /* the plug-in, the driver or a GPU is missing, or has failed */
+    UNC_COMM,           /* another rank is missing, has failed or disagrees */
     UNC_STATUS_COUNT
 } unc_status;
 

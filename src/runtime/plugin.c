@@ -20,12 +20,17 @@ __attribute__((constructor)) static void find_folder(void) {
     }
 }
 
+void *unc_plugin_open_beside(const char *file) {
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
+}
+
 static unc_status open_plugin(void) {
-    char beside[PATH_MAX + 32];
-    snprintf(beside, sizeof beside, "%s/libuncanny_cuda.so", folder);
     const char *path = secure_getenv("UNCANNY_CUDA_PLUGIN");
-    path = path && *path ? path : beside;
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    bool given = path && *path;
+    path = given ? path : "libuncanny_cuda.so";
+    void *library = given ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : unc_plugin_open_beside(path);
     if (!library) {
         return unc_fail(UNC_GPU,
                         "there is no CUDA plug-in: %.600s; it is built with the SDK where nvcc is "

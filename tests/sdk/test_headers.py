@@ -13,9 +13,11 @@ LIBRARIES = {
     "libnnopbase.so": "aclnn/*.h",
     "libopapi.so": "aclnnop/*.h",
     "libatb.so": "uncanny/atb_core.h",
+    "libhccl.so": "hccl/*.h",
     "libruntime.so": "runtime/*.h",
 }
-C_HEADERS = ["acl/*.h", "aclnn/*.h", "aclnnop/*.h", "uncanny/uncanny.h", "uncanny/atb_core.h"]
+C_HEADERS = ["acl/*.h", "aclnn/*.h", "aclnnop/*.h", "hccl/*.h"]
+C_HEADERS += ["uncanny/uncanny.h", "uncanny/atb_core.h"]
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -63,6 +65,6 @@ def test_atb_headers_stand_alone(sdk, run):
 def test_kernel_headers_stand_alone(sdk, run):
     """Those under uncanny/ are parts of these, which programs include by the vendor's names."""
     include = sdk.kit / "include"
-    others = {"acl", "aclnn", "aclnnop", "atb", "uncanny"}
+    others = {"acl", "aclnn", "aclnnop", "atb", "hccl", "uncanny"}
     headers = [p for p in include.rglob("*.h") if p.relative_to(include).parts[0] not in others]
     assert failures(run, ("c++", "-xc++", "-std=c++17", "-I", include), headers) == ""

@@ -1,0 +1,6 @@
+# Helpers of the pytest files here.
+add_library(hccl_shim MODULE shim.cpp)
+target_link_libraries(hccl_shim PRIVATE uncanny)
+
+add_library(hccl_stranger MODULE stranger.c)
+target_link_libraries(hccl_stranger PRIVATE ${CMAKE_DL_LIBS})
