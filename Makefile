@@ -12,7 +12,7 @@ CHECKED = -DUNCANNY_TESTS=ON -DCMAKE_BUILD_TYPE=Checked -DCMAKE_C_FLAGS_CHECKED=
           -DCMAKE_CXX_FLAGS_CHECKED="-O1 -g1"
 
 .PHONY: sdk demo test test-build test-address test-thread test-arm llama test-llama bench \
-        bench-llama gpu accuracy clean
+        bench-llama chat-build chat test-chat bench-chat gpu accuracy clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -64,6 +64,26 @@ test-llama: llama
 
 bench-llama: llama
 	"$(VENV)/bin/python" -m bench.llama $(ARGS)
+
+# A Hugging Face model as ATB graphs. The packages come first, so that the SDK finds Gloo.
+IN_SDK = bash -c '. "$$0/ascend-toolkit/set_env.sh" && . "$$0/nnal/atb/set_env.sh" && exec "$$@"' \
+         "$(CURDIR)/build/sdk"
+chat-build:
+	scripts/install-packages.sh test
+	$(MAKE) sdk
+	mkdir -p build/chat && cd build/chat && $(IN_SDK) ../../examples/chat/build.sh
+
+chat: chat-build
+	scripts/python-env.sh chat
+	$(IN_SDK) "$(VENV)/bin/python" examples/chat/chat.py --program build/chat/chat_demo $(ARGS)
+
+test-chat: chat-build
+	scripts/python-env.sh llama
+	"$(VENV)/bin/pytest" -v tests/chat/smollm
+
+bench-chat: chat-build
+	scripts/python-env.sh llama
+	"$(VENV)/bin/python" -m bench.chat $(ARGS)
 
 bench:
 	scripts/install-packages.sh bench

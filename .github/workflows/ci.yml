@@ -21,3 +21,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: make test-llama
+  chat:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: make test-chat
