@@ -180,7 +180,7 @@ static void more_rows_than_a_panel(void **state) {
 /* The second pass cannot be held as integers, and goes on as floats. */
 static void more_rows_than_a_pass(void **state) {
     (void)state;
-    check((struct problem){2050, 1024, 2, ACL_INT8, false, true});
+    check((struct problem){13200, 32, 2, ACL_INT8, false, true});
 }
 
 static void the_longest_streamed_sum_and_a_longer(void **state) {

@@ -100,6 +100,18 @@ VEC_INLINE vi32 biased_low_nibbles(vi32 x) {
 #endif
 }
 
+#if defined(UNC_BUILD_AVX512)
+/* Adds each lane's four products of unsigned with signed bytes, by VNNI and in this order. */
+VEC_INLINE void add_byte_dots(int count, vi32 *sums, const vi32 *small, vi32 other) {
+    VEC_UNROLL
+    for (int i = 0; i < count; i++) {
+        vi32 sum = sums[i];
+        __asm__ volatile("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(small[i]), "v"(other));
+        sums[i] = sum;
+    }
+}
+#endif
+
 /* For each lane of eight signed nibbles, the sum of (nibble + 8) times its word of x, and x[4].
  * x[0] to x[3] are those words' bytes: high for the even nibbles, high for the odd, low for the
  * even, low for the odd. Up to four vectors go through each stage together: Zen 4 cannot look far
@@ -113,17 +125,18 @@ VEC_INLINE void dot_nibbles(bool vnni, int count, vi32 *nibbles, const vi32 *x) 
     }
 #if defined(UNC_BUILD_AVX512)
     if (vnni) {
+        vi32 sums[4] = {0};
+        add_byte_dots(count, sums, halves[0], x[0]);
+        add_byte_dots(count, sums, halves[1], x[1]);
         VEC_UNROLL
-        for (int stage = 0; stage < 4; stage++) {
-            VEC_UNROLL
-            for (int i = 0; i < count; i++) {
-                vi32 sum =
-                    stage == 0 ? (vi32){0} : (vi32)((vu32)nibbles[i] << (stage == 2 ? 8 : 0));
-                __asm__ volatile("vpdpbusd %2, %1, %0"
-                                 : "+v"(sum)
-                                 : "v"(halves[stage % 2][i]), "v"(x[stage]));
-                nibbles[i] = stage == 3 ? sum + x[4] : sum;
-            }
+        for (int i = 0; i < count; i++) {
+            sums[i] = (vi32)((vu32)sums[i] << 8);
+        }
+        add_byte_dots(count, sums, halves[0], x[2]);
+        add_byte_dots(count, sums, halves[1], x[3]);
+        VEC_UNROLL
+        for (int i = 0; i < count; i++) {
+            nibbles[i] = sums[i] + x[4];
         }
         return;
     }
