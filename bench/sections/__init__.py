@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..results import Section
 from ..session import Session
-from . import behaviour, checking, kernels, matmul, peers
+from . import behaviour, checking, collectives, kernels, matmul, peers
 
 SECTIONS: dict[str, Callable[[Session], Section]] = {
     "headline": peers.headline,
@@ -20,4 +20,5 @@ SECTIONS: dict[str, Callable[[Session], Section]] = {
     "matmul": matmul.matmul,
     "kernels": kernels.kernels,
     "checking": checking.checking,
+    "collectives": collectives.collectives,
 }

@@ -1,6 +1,7 @@
 #include "comm/group.h"
 
 #include <fenv.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -146,8 +147,18 @@ static unc_status join(struct unc_group *group) {
     return status;
 }
 
+/* The thread has its maker's settings, and Gloo's will have these. A batch thread that wakes pushes
+ * no other off its core, which matters since Gloo's thread spins while a link's lock is held. On
+ * two cores a small all-reduce takes about half the time. */
+static void settle_thread(void) {
+    fesetenv(FE_DFL_ENV);
+    if (sched_getscheduler(0) == SCHED_OTHER) {
+        sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+    }
+}
+
 unc_status unc_group_connect(struct unc_group *group) {
-    fesetenv(FE_DFL_ENV); /* the thread has its maker's */
+    settle_thread();
     unc_status status = group->size == 1 && !group->root.magic[0] ? UNC_OK : join(group);
     return status == UNC_OK ? UNC_OK : unc_group_fail(group, status);
 }
@@ -168,7 +179,7 @@ unc_status unc_group_fail(struct unc_group *group, unc_status status) {
 
 void unc_group_close(struct unc_group *group) {
     struct unc_text why;
-    snprintf(why.text, sizeof why.text, "rank %d is gone: it has destroyed its communicator",
+    snprintf(why.text, sizeof why.text, "rank %d is gone: it has closed its communicator",
              group->rank);
     leave(group, why.text);
     free(group->notices);

@@ -345,7 +345,8 @@ void unc_member_find_fault(struct unc_member *member) {
     } else if (member->peers[member->rank].present && *silent.text) {
         unc_library->explain("%s stopped answering, suspended or cut off (%s)", silent.text,
                              unc_library->pending());
-    } else if (!member->peers[member->rank].present && member->hub_rank != NOBODY) {
+    } else if (!member->peers[member->rank].present && !member->hub_lost &&
+               member->hub_rank != NOBODY) {
         unc_library->explain("rank %d stopped answering, suspended or cut off (%s)",
                              member->hub_rank, unc_library->pending());
     }

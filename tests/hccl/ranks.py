@@ -3,6 +3,7 @@
 import ctypes as c
 import multiprocessing
 import os
+import threading
 import traceback
 from pathlib import Path
 
@@ -191,3 +192,17 @@ def refusal(function, *arguments, **options):
 def says(result, status, *words):
     assert isinstance(result, Refused), result
     assert result.status == status and all(word in result.message for word in words), result
+
+
+def stops_midway(r, victim, signal):
+    """All-reduces until one fails, and each that succeeds must be whole."""
+    r.join()
+    send, receive = (r.put(np.ones(1 << 21, np.float32)) for _ in range(2))
+    size = c.c_size_t(send.like.nbytes)
+    for turn in range(10000):
+        r.call("aclrtMemset", receive, size, 0, size)
+        r.queue("AllReduce", send, receive, SUM)
+        if r.rank == victim and turn == 1:
+            threading.Timer(0.003, os.kill, [os.getpid(), signal]).start()
+        r.wait()
+        assert np.all(receive.get() == r.size)

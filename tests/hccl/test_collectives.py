@@ -234,7 +234,7 @@ def traced(r):
 
 def test_the_timeline_shows_a_collective(job, tmp_path):
     assert job(1, traced, env={"UNCANNY_TRACE": tmp_path / "trace.json"}) == [0]
-    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    events = json.loads((tmp_path / "trace.json").read_text())
     sizes = [
         each.get("args", {}).get("bytes") for each in events if each["name"] == "HcclAllReduce"
     ]
