@@ -122,8 +122,9 @@ VEC_INLINE void multiply_words(bool vnni, int rows, const struct block *block) {
                 sums[r][v] = (vi32){0};
             }
         }
-        _Pragma("GCC unroll 1") for (int pair = 0; pair < UNC_RUN / 2;
-                                     pair++, k += 2, weights += STRIP) {
+
+#pragma GCC unroll 1
+        for (int pair = 0; pair < UNC_RUN / 2; pair++, k += 2, weights += STRIP) {
             vi32 line[STRIP_VECTORS];
             VEC_UNROLL
             for (int v = 0; v < STRIP_VECTORS; v++) {

@@ -27,6 +27,19 @@ VEC_INLINE void keep_sums(int together, const vf32 *sums, vf32 *to) {
     }
 }
 
+/* The terms after a column's last whole line. One copy serves all, as partial loads are long. */
+__attribute__((noinline)) static void add_tails(unc_dtype type, int together, const char *const *w,
+                                                const float *x, int64_t k, int64_t depth,
+                                                vf32 *to) {
+    for (; k < depth; k += VEC_LANES) {
+        int count = (int)unc_min(depth - k, VEC_LANES);
+        vf32 terms = vec_load_part(UNC_F32, x + k, count);
+        for (int c = 0; c < together; c++) {
+            to[c] = vec_fma(vec_load_part(type, w[c] + k * vec_size_of(type), count), terms, to[c]);
+        }
+    }
+}
+
 /* The sums of `together` columns from `first` on: of four, or of one in four parts. */
 VEC_INLINE void sum_floats(unc_dtype type, int together, const struct columns *four, int first,
                            const float *x, int64_t depth, vf32 *to) {
@@ -48,15 +61,10 @@ VEC_INLINE void sum_floats(unc_dtype type, int together, const struct columns *f
             }
         }
     }
-    for (; k < depth; k += VEC_LANES) {
-        int count = (int)unc_min(depth - k, VEC_LANES);
-        vf32 terms = vec_load_part(UNC_F32, x + k, count);
-        VEC_UNROLL
-        for (int c = 0; c < together; c++) {
-            sums[c] = vec_fma(vec_load_part(type, w[c] + k * size, count), terms, sums[c]);
-        }
-    }
     keep_sums(together, sums, to + first);
+    if (k < depth) {
+        add_tails(type, together, w, x, k, depth, to + first);
+    }
 }
 
 VEC_INLINE vf32 add_byte_run(const char *w, const char *x, int64_t k, float scale, vf32 to) {
@@ -97,7 +105,7 @@ VEC_INLINE void sum_bytes(int together, const struct columns *four, int first, c
 VEC_INLINE vec_quad sum_columns(unc_dtype type, int together, const struct columns *four,
                                 const char *x, int64_t depth) {
     vf32 sums[FOUR];
-    VEC_UNROLL
+#pragma GCC unroll 1
     for (int first = 0; first < FOUR; first += together) {
         if (type == UNC_I8) {
             sum_bytes(together, four, first, x, depth, sums);
