@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from ..ranks import serve
+from ..all_reduce import serve
 from ..results import Figure, Section
 from ..session import BenchError, Session, progress
 

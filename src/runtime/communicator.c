@@ -162,7 +162,7 @@ static unc_status create(void **handle, const struct unc_joining *joining, int d
         free(comm);
         return unc_fail(UNC_NO_MEMORY, "the host has no memory for a communicator");
     }
-    *comm = (struct communicator){.facts = {joining->rank, joining->size},
+    *comm = (struct communicator){.facts = {.rank = joining->rank, .size = joining->size},
                                   .device = device,
                                   .process = process,
                                   .changed = PTHREAD_COND_INITIALIZER,

@@ -1,6 +1,7 @@
 import functools
 
 import pytest
+
 from ranks import run_job
 
 

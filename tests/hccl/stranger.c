@@ -10,7 +10,7 @@ int visits_left, visits_made, hangs_up;
 int listen(int listener, int backlog) {
     int (*real)(int, int) = (int (*)(int, int))dlsym(dlopen("libc.so.6", RTLD_NOW), "listen");
     int result = real(listener, backlog);
-    struct sockaddr_storage address;
+    struct sockaddr_storage address = {0};
     socklen_t length = sizeof address;
     if (result != 0 || backlog != 1 || visits_left == 0 ||
         getsockname(listener, (struct sockaddr *)&address, &length) != 0) {

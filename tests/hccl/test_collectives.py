@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+
 from ranks import MAX, MIN, PROD, SUM, TYPES
 
 NUMBERS = [dtype for dtype in TYPES if dtype.itemsize < 16]

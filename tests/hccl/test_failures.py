@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+
 from ranks import (
     MAX,
     NOT_SUPPORT,

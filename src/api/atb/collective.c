@@ -142,6 +142,7 @@ static unc_status launch_all_reduce(const struct unc_atb_param *param, struct un
                                     const struct unc_request *request) {
     const struct unc_comm_call call = call_of(param, plan, bindings, X, request->site);
     UNC_TRY(unc_plan_check(plan, bindings, true));
+    UNC_TRY(unc_launch_check_workspace(request));
     return unc_comm_launch(((const struct across *)param)->comm, &call, stream);
 }
 
