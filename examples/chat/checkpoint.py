@@ -54,7 +54,7 @@ class Checkpoint:
     @staticmethod
     def open(name: str) -> Checkpoint:
         """`name` is a folder, or a model on the Hub."""
-        local = Path(name).is_dir()
+        local = Path(name).is_dir() or name.startswith((".", "/"))
         path = Path(f"{name}/config.json" if local else hub.hf_hub_download(name, "config.json"))
         try:
             config = json.loads(path.read_bytes())

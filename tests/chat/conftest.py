@@ -9,6 +9,14 @@ import ranks
 from checkpoint import Checkpoint
 
 
+@pytest.fixture
+def count(request, build_dir):
+    """A number of ranks, as an indirect parameter."""
+    if request.param > 1 and not (build_dir / "lib64/libuncanny_gloo.so").exists():
+        pytest.skip("several ranks need the plug-in for collectives, which needs libgloo-dev")
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def program(sdk, source_dir, tmp_path_factory):
     folder = tmp_path_factory.mktemp("my chat")

@@ -25,7 +25,9 @@ def expected():
     return tiny_llama.logits(TOKENS)
 
 
-@pytest.mark.parametrize(("count", "dtype"), [(1, "f16"), (1, "bf16"), (2, "bf16"), (3, "f16")])
+@pytest.mark.parametrize(
+    ("count", "dtype"), [(1, "f16"), (1, "bf16"), (2, "bf16"), (3, "f16")], indirect=["count"]
+)
 def test_logits(load, tiny, expected, count, dtype):
     with load(tiny, count=count, dtype=dtype) as model:
         # Decoding crosses into a new block, and later sequences reuse the blocks of earlier ones.
@@ -45,7 +47,7 @@ def test_tied_embeddings_and_a_newer_config_with_a_byte_order_mark(load, tmp_pat
         np.testing.assert_allclose(model.prefill(TOKENS[:20]), expected, 0, TOLERANCE["f16"])
 
 
-@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("count", [1, 3], indirect=True)
 def test_a_conversation_is_right_and_clean_under_the_checker(chat, tiny, tmp_path, count):
     tokens, answers = [], []
     for turn in [5, 6, 7], [8, 9]:
@@ -65,7 +67,7 @@ def test_a_conversation_is_right_and_clean_under_the_checker(chat, tiny, tmp_pat
     assert json.loads(report.read_text())["findings"] == []
 
 
-@pytest.mark.parametrize(("count", "victim"), [(1, 0), (3, 0), (3, 2)])
+@pytest.mark.parametrize(("count", "victim"), [(1, 0), (3, 0), (3, 2)], indirect=["count"])
 def test_a_dead_rank_ends_the_run_and_the_other_ranks(load, tiny, count, victim):
     message = f"rank {victim} was killed by signal 9"
     with pytest.raises(ChatError, match=message), load(tiny, count=count) as model:
@@ -75,9 +77,10 @@ def test_a_dead_rank_ends_the_run_and_the_other_ranks(load, tiny, count, victim)
     assert all(process.returncode is not None for process in model.ranks.processes)
 
 
-def test_a_rank_that_cannot_start_is_named(load, tiny, monkeypatch):
+@pytest.mark.parametrize("count", [3], indirect=True)
+def test_a_rank_that_cannot_start_is_named(load, tiny, monkeypatch, count):
     monkeypatch.setenv("UNCANNY_DEVICES", "2")
-    with pytest.raises(ChatError, match="^rank 2 ended with status 1$"), load(tiny, count=3):
+    with pytest.raises(ChatError, match="^rank 2 ended with status 1$"), load(tiny, count=count):
         pass
 
 
@@ -109,6 +112,11 @@ def test_a_file_that_was_cut_short_is_named(load, tmp_path, name):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(ChatError, match=name), load(tmp_path):
         pass
+
+
+def test_a_missing_folder_is_not_sought_on_the_hub(load, tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent/config.json"):
+        load(tmp_path / "absent")
 
 
 def test_the_context_is_a_limit(load, tiny):
