@@ -25,3 +25,4 @@ else()
 endif()
 
 add_subdirectory(accuracy)
+add_subdirectory(unobserved)

@@ -1,4 +1,7 @@
-"""What the checker costs an operator program: the same program, with UNCANNY_CHECK 0 and 1."""
+"""What the checker costs an operator program: the same program, with UNCANNY_CHECK 0 and 1.
+
+What it costs when it is off is measured against a library that was built without its hooks.
+"""
 
 from __future__ import annotations
 
@@ -22,19 +25,47 @@ PROGRAMS = {
 MILLION = ("streams", 1, 64, 500000)  # two launches a round
 MOST_ROUNDS = 5
 
+# The hooks are a few tests in each call, so they would show most where the operator is smallest.
+TINY = {
+    "GELU f32 1x64, synchronised": ("waited", 1, 64, 50000),
+    "GELU f32 1x64, queued": ("queued", 1, 64, 50000),
+}
+TINY_ROUNDS = 15
+OBSERVED, UNOBSERVED = "bench/bench_checking", "bench/unobserved/bench_unobserved"
 
-def _run(session: Session, arguments: tuple[str, int, int, int], check: int) -> tuple[float, float]:
+
+def _run(
+    session: Session, arguments: tuple[str, int, int, int], check: int, program: str = OBSERVED
+) -> tuple[float, float]:
     """The seconds of a round, and the mebibytes by which the process grew."""
     settings = {"UNCANNY_THREADS": str(session.threads), "UNCANNY_CHECK": str(check)}
     environment = dict(os.environ, **settings)
     # Another SDK may be selected in the user's shell.
     environment.pop("LD_LIBRARY_PATH", None)
-    command = [str(session.build / "bench/bench_checking"), *map(str, arguments)]
+    command = [str(session.build / program), *map(str, arguments)]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     if result.returncode or result.stderr:
         raise BenchError(f"`{' '.join(command)}` failed:\n{result.stderr}")
     seconds, kibibytes = map(float, result.stdout.split())
     return seconds, kibibytes / 1024
+
+
+def _cost_when_off(session: Session) -> list[Figure]:
+    progress("checking: building a library without the hooks")
+    command = ["cmake", "--build", str(session.build), "--target", "bench_unobserved"]
+    built = subprocess.run([*command, "-j", str(session.threads)], capture_output=True, text=True)
+    if built.returncode:
+        raise BenchError(f"`{' '.join(command)}` failed:\n{built.stdout}{built.stderr}")
+    figures = []
+    for label, arguments in TINY.items():
+        progress(f"checking: {label}, off")
+        ratios = [
+            _run(session, arguments, 0)[0] / _run(session, arguments, 0, UNOBSERVED)[0]
+            for _ in range(TINY_ROUNDS)
+        ]
+        text = f"{label}: time with checking off over time with its hooks compiled out"
+        figures.append(Figure(text, statistics.median(ratios), "x", at_most=1.05))
+    return figures
 
 
 def checking(session: Session) -> Section:
@@ -52,4 +83,5 @@ def checking(session: Session) -> Section:
         progress("checking: a million launches")
         text = "Growth over the last 900,000 of a million checked launches with no synchronise"
         figures.append(Figure(text, _run(session, MILLION, 1)[1], "MiB", at_most=1))
+        figures += _cost_when_off(session)
     return Section(figures=figures)

@@ -103,12 +103,21 @@ struct unc_listener {
  * loaded and when the runtime starts, and may be read relaxed. */
 extern atomic_bool unc_observing, unc_checking;
 
+/* The benchmark builds the runtime without these tests too, to show what they cost. */
+#ifdef UNC_UNOBSERVED
+#define UNC_HAS_HOOKS false
+#else
+#define UNC_HAS_HOOKS true
+#endif
+
 static inline bool unc_is_observing(void) {
-    return __builtin_expect(atomic_load_explicit(&unc_observing, memory_order_relaxed), 0);
+    return UNC_HAS_HOOKS &&
+           __builtin_expect(atomic_load_explicit(&unc_observing, memory_order_relaxed), 0);
 }
 
 static inline bool unc_is_checking(void) {
-    return __builtin_expect(atomic_load_explicit(&unc_checking, memory_order_relaxed), 0);
+    return UNC_HAS_HOOKS &&
+           __builtin_expect(atomic_load_explicit(&unc_checking, memory_order_relaxed), 0);
 }
 
 /* The work that this thread has begun and not ended, or null. */
