@@ -143,9 +143,10 @@ static unc_status read_backend(bool *cuda) {
 unc_status unc_settings_read_check(bool *check) {
     struct variable variable;
     bool set = read_variable(&variable, "UNCANNY_CHECK");
-    *check = strcmp(variable.value, "1") == 0;
-    return !set || *check || strcmp(variable.value, "0") == 0 ? UNC_OK
-                                                              : refuse(&variable, "0 or 1");
+    *check = strcmp(variable.value, "1") == 0 || strcasecmp(variable.value, "pedantic") == 0;
+    return !set || *check || strcmp(variable.value, "0") == 0
+               ? UNC_OK
+               : refuse(&variable, "0, 1 or pedantic");
 }
 
 unc_status unc_settings_read_chip(const struct unc_chip **chip) {

@@ -1,4 +1,4 @@
-/* Rules that need only a call's arguments: workspaces, types, storage, and a reset device. */
+/* Rules that need only a call's arguments: workspaces, types, views, and a reset device. */
 #include <inttypes.h>
 
 #include "check/checker.h"
@@ -29,6 +29,11 @@ static const struct unc_rule use_after_reset = {
 static const struct unc_rule view_past_storage = {
     "view-past-storage", UNC_WARNING,
     "Make storageDims cover every element of the view, counting its offset."};
+
+static const struct unc_rule wild_stride = {
+    "wild-stride", UNC_WARNING,
+    "Set a stride for every axis; look for an array that is shorter than the rank. This one is "
+    "harmless only while its axis has one element."};
 
 unc_status unc_check_workspace(const char *name, const void *workspace, uint64_t size,
                                uint64_t needed, int64_t room) {
@@ -108,6 +113,16 @@ void unc_check_after_reset(const char *what, int device, const struct unc_place 
                               .at = {{"used", unc_place_here()}, {"reset", reset_at}}},
         "%s takes %s of device %d after the last aclrtResetDevice, which releases the device",
         unc_call_name(), what, device);
+}
+
+void unc_check_unused_stride(int axis, int64_t stride) {
+    const int64_t most = INT64_C(1) << 40; /* more than a device holds, less than most addresses */
+    if (stride >= most || stride <= -most) {
+        unc_report(&(struct unc_finding){.rule = &wild_stride, .at = {{"made", unc_place_here()}}},
+                   "aclCreateTensor takes a stride of %" PRId64
+                   " for axis %d, which is more than any device holds and looks uninitialised",
+                   stride, axis);
+    }
 }
 
 void unc_check_storage(double reached, double stored) {

@@ -40,6 +40,15 @@ unc_status unc_check_workspace(const char *name, const void *workspace, uint64_t
 /* This call uses `what`, though its device was reset. */
 void unc_check_after_reset(const char *what, int device, const struct unc_place *reset_at);
 
+/* The same, though the device is still held by another aclrtSetDevice. */
+void unc_check_after_early_reset(const char *what, int device, const struct unc_place *reset_at);
+
+/* This call queues a copy from or to an address. */
+void unc_check_queued_copy_end(const void *address, const char *name, bool pageable);
+
+/* A new tensor has this stride on an axis of one element. */
+void unc_check_unused_stride(int axis, int64_t stride);
+
 /* A new tensor's view reaches so many elements of its storage. */
 void unc_check_storage(double reached, double stored);
 

@@ -36,7 +36,7 @@ static void forget_printed(void) {
 __attribute__((constructor)) static void join_command(void) {
     pthread_atfork(NULL, NULL, forget_printed);
     const char *check = getenv("UNCANNY_CHECK");
-    if (check && strcmp(check, "1") == 0) {
+    if (check && (strcmp(check, "1") == 0 || strcmp(check, "pedantic") == 0)) {
         unc_channel_open(&channel, "UNCANNY_REPORT");
         counters = channel.counters ? channel.counters : counters;
     }

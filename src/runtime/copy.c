@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/checker.h"
 #include "check/region.h"
 #include "runtime/capture.h"
 #include "runtime/memory.h"
@@ -312,6 +313,12 @@ unc_status unc_copy_queue(const struct unc_copy *copies, size_t count, size_t *f
         }
     }
     UNC_TRY(pageable ? unc_capture_allows("a copy of host memory that is not pinned") : UNC_OK);
+    for (size_t i = 0; unc_is_checking() && i < count; i++) {
+        if (copies[i].count > 0) {
+            unc_check_queued_copy_end(copies[i].to, "dst", !unc_memory_at(copies[i].to));
+            unc_check_queued_copy_end(copies[i].from, "src", !unc_memory_at(copies[i].from));
+        }
+    }
     if (pageable && !stream->capture) {
         return copy_in_turn(copies, count, stream);
     }

@@ -16,7 +16,7 @@ static struct device {
     struct unc_context *default_context;
     int64_t users; /* aclrtSetDevice less aclrtResetDevice */
     unsigned peers;
-    const struct unc_place *reset_at; /* while checking, if `users` has come down to 0 */
+    const struct unc_place *reset_at; /* while checking, unless it has been set since */
 } devices[UNC_MAX_DEVICES];
 
 static _Thread_local void *current;
@@ -91,12 +91,12 @@ unc_status unc_device_set(int32_t device) {
 unc_status unc_device_reset(int32_t device) {
     UNC_HOLD_LOCK;
     UNC_TRY(check_device(device, "deviceId"));
+    if (unc_is_checking() && devices[device].users > 0) {
+        devices[device].reset_at = unc_place_here();
+    }
     if (devices[device].users > 1) {
         devices[device].users--;
         return UNC_OK;
-    }
-    if (unc_is_checking() && devices[device].users == 1) {
-        devices[device].reset_at = unc_place_here();
     }
     devices[device].users = 0;
     return unc_streams_finish(device);
@@ -104,9 +104,15 @@ unc_status unc_device_reset(int32_t device) {
 
 /* A context of the user's own keeps its device. */
 void unc_device_note_use(int device, const void *context, const char *what) {
-    const struct device *used = &devices[device];
-    if (used->reset_at && used->default_context->handle == (context ? context : current)) {
+    struct device *used = &devices[device];
+    if (!used->reset_at || used->default_context->handle != (context ? context : current)) {
+        return;
+    }
+    if (used->users == 0) {
         unc_check_after_reset(what, device, used->reset_at);
+    } else {
+        unc_check_after_early_reset(what, device, used->reset_at);
+        used->reset_at = NULL; /* the first use says it all */
     }
 }
 

@@ -6,12 +6,16 @@
 #include <unistd.h>
 
 #include <aclnnop/aclnn_add.h>
+#include <aclnnop/aclnn_add_rms_norm.h>
 #include <aclnnop/aclnn_copy.h>
+#include <aclnnop/aclnn_fused_infer_attention_score_v2.h>
 #include <aclnnop/aclnn_index_copy.h>
 #include <aclnnop/aclnn_index_select.h>
 #include <aclnnop/aclnn_log.h>
 #include <aclnnop/aclnn_mm.h>
+#include <aclnnop/aclnn_rms_norm.h>
 #include <aclnnop/aclnn_swi_glu.h>
+#include <aclnnop/aclnn_trans_matmul_weight.h>
 
 #include "host.h"
 
@@ -467,6 +471,89 @@ static void past_storage(void) {
     OK(aclDestroyTensor(VECTOR(dims, 1, room))); // @second
 }
 
+static aclTensor *shaped(void *data, aclDataType type, uint64_t rank, const int64_t *dims,
+                         const int64_t *strides) {
+    return aclCreateTensor(dims, rank, type, strides, 0, ACL_FORMAT_ND, NULL, 0, data);
+}
+
+static aclTensor *kept(aclTensor *made) {
+    return tensors[tensor_count++] = made;
+}
+
+static void address_as_stride(void) {
+    const int64_t dims[] = {1};
+    const int64_t step[] = {fixed ? 1000 : INT64_C(1) << 44};
+    aclTensor *made = aclCreateTensor(dims, 1, ACL_FLOAT, step, 0, ACL_FORMAT_ND, 0, 0, x); // @made
+    OK(aclDestroyTensor(made));
+}
+
+static void flat_rstd(void) {
+    const int64_t dims[] = {2, 1};
+    aclTensor *in = tensor(x, ACL_FLOAT, 2, 2, 2, 1);
+    aclTensor *out = tensor(y, ACL_FLOAT, 2, 2, 2, 1);
+    aclTensor *gamma = kept(shaped(x, ACL_FLOAT, 1, dims, NULL));
+    aclTensor *rstd = kept(shaped(z, ACL_FLOAT, fixed ? 2 : 1, dims, NULL));
+    RUN(one, spare, aclnnRmsNorm, in, gamma, 1e-6, out, rstd); // @second
+}
+
+static void turned_rstd(void) {
+    const int64_t dims[] = {2};
+    aclTensor *in = tensor(x, ACL_FLOAT, 2, 2, 2, 1);
+    aclTensor *out = tensor(y, ACL_FLOAT, 2, 2, 2, 1);
+    aclTensor *sum = tensor(spare_two, ACL_FLOAT, 2, 2, 2, 1);
+    aclTensor *gamma = kept(shaped(x, ACL_FLOAT, 1, dims, NULL));
+    aclTensor *rstd = fixed ? tensor(z, ACL_FLOAT, 2, 1, 1, 1) : floats(z, 2);
+    RUN(one, spare, aclnnAddRmsNorm, in, in, gamma, 1e-6, out, rstd, sum); // @second
+}
+
+#define ATTEND(query, keys, shift, out)                                                            \
+    RUN(one, spare, aclnnFusedInferAttentionScoreV2, query, keys, keys, shift, NULL, NULL, NULL,   \
+        NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,  \
+        NULL, NULL, 2, 1.0, 65535, 65535, "BNSD", 2, 0, 0, 0, 0, false, 0, 0, out, NULL)
+
+static void shared_pse_shift(void) {
+    const int64_t dims[] = {1, 2, 16, 16};
+    const int64_t strides[] = {512, fixed ? 256 : 0, 16, 1};
+    FILL(spare_two, 1024);
+    const aclTensor *key = shaped(spare_two, ACL_FLOAT16, 4, dims, NULL);
+    aclTensorList *keys = aclCreateTensorList(&key, 1);
+    aclTensor *shift = kept(shaped(spare_two, ACL_FLOAT16, 4, dims, strides));
+    aclTensor *out = kept(shaped(spare_two + 1024, ACL_FLOAT16, 4, dims, NULL));
+    ATTEND(key, keys, shift, out); // @second
+    OK(aclDestroyTensorList(keys));
+}
+
+static void f32_to_nz(void) {
+    aclTensor *weight = tensor(spare_two, fixed ? ACL_FLOAT16 : ACL_FLOAT, 16, 16, 16, 1);
+    FILL(spare_two, 1024);
+    RUN(one, spare, aclnnTransMatmulWeight, weight); // @second
+}
+
+static void unpinned_upload(void) {
+    memcpy(pinned, values, BYTES);
+    COPY_ON(one, y, fixed ? pinned : values, BYTES); // @second
+}
+
+static void unpinned_download(void) {
+    COPY_ON(one, fixed ? pinned : result, x, BYTES); // @second
+}
+
+static void unaligned_copy(void) {
+    COPY(spare + 4, x, BYTES);                             /* a blocking copy may start anywhere */
+    COPY_ON(one, spare_two + (fixed ? 64 : 32), x, BYTES); // @second
+}
+
+static void reset_too_early(void) {
+    aclrtStream own;
+    void *memory;
+    OK(aclrtSetDevice(0) || aclrtCreateStream(&own));
+    DEVICE(memory, BYTES);
+    OK(fixed ? 0 : aclrtResetDevice(0)); // @first
+    OK(aclrtDestroyStream(own));         // @second
+    OK(aclrtFree(memory));
+    OK(fixed ? aclrtResetDevice(0) || aclrtSetDevice(0) : 0);
+}
+
 static void crash(void) {
     blocking_copy();
     int *volatile nowhere = NULL;
@@ -531,6 +618,15 @@ static const struct {
     CASE(masked),
     CASE(rounded_to_f16),
     CASE(watched_destination),
+    CASE(address_as_stride),
+    CASE(flat_rstd),
+    CASE(turned_rstd),
+    CASE(shared_pse_shift),
+    CASE(f32_to_nz),
+    CASE(unpinned_upload),
+    CASE(unpinned_download),
+    CASE(unaligned_copy),
+    CASE(reset_too_early),
     CASE(crash),
     CASE(no_finalize),
 };

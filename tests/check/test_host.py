@@ -9,8 +9,12 @@ WARNINGS = {
     "creates-infinity",
     "creates-nan",
     "f16-overflow",
+    "nz-type",
+    "rstd-shape",
+    "strided-pse-shift",
     "use-after-reset",
     "view-past-storage",
+    "wild-stride",
 }
 
 # The case, its rule, the marks of the places in order, and a part of the sentence.
@@ -60,6 +64,18 @@ CASES = [
     ("missing_type", "chip-type", "second", "self as ACL_BF16, which Ascend310P3 lacks"),
     ("after_reset", "use-after-reset", "second first", "aclrtDestroyStream"),
     ("past_storage", "view-past-storage", "second", "3 elements into a storage of 2"),
+    ("address_as_stride", "wild-stride", "made", "17592186044416 for axis 0"),
+    ("flat_rstd", "rstd-shape", "second", "shape [2], where the vendor's manual asks for [2,1]"),
+    ("turned_rstd", "rstd-shape", "second", "aclnnAddRmsNormGetWorkspaceSize takes rstdOut"),
+    ("shared_pse_shift", "strided-pse-shift", "second", "shape [1,2,16,16] and strides"),
+    ("f32_to_nz", "nz-type", "second", "a weight of ACL_FLOAT"),
+]
+
+PEDANTIC_CASES = [
+    ("unpinned_upload", "copy-unpinned", "second", "aclrtMemcpyAsync takes src in host memory"),
+    ("unpinned_download", "copy-unpinned", "second", "takes dst in host memory"),
+    ("unaligned_copy", "copy-unaligned", "second", "dst 32 bytes past a multiple of 64"),
+    ("reset_too_early", "early-reset", "first second", "aclrtDestroyStream takes a stream"),
 ]
 
 
@@ -78,6 +94,28 @@ def test_a_fault_is_reported_and_its_twin_is_clean(program, check, case, rule, m
     assert run.status == (rule not in WARNINGS), run.stderr
     twin = check(program, case, "fixed", env=env)
     assert (twin.status, twin.rules) == (0, []), twin.stderr
+
+
+@pytest.mark.parametrize(
+    ("case", "rule", "marks", "words"), PEDANTIC_CASES, ids=[c[0] for c in PEDANTIC_CASES]
+)
+def test_a_legal_risk_is_reported_only_on_request(program, check, case, rule, marks, words):
+    run = check(program, case, options=["--pedantic"])
+    assert (run.status, run.rules) == (0, [rule]), run.stderr
+    assert run.marks(rule) == marks.split()
+    assert words in run.only(rule)["message"]
+    for quiet in check(program, case), check(program, case, "fixed", options=["--pedantic"]):
+        assert (quiet.status, quiet.rules) == (0, []), quiet.stderr
+
+
+def test_pedantic_keeps_the_other_rules(program, check):
+    run = check(program, "two_streams", options=["--pedantic"])
+    assert (run.status, run.rules) == (1, ["stream-race"])
+
+
+def test_every_rule_is_documented(source_dir):
+    manual = (source_dir / "docs/rules.md").read_text()
+    assert {rule for _, rule, _, _ in CASES + PEDANTIC_CASES if f"`{rule}`" not in manual} == set()
 
 
 def test_leaks_are_grouped_by_where_they_were_made(program, check):

@@ -138,7 +138,7 @@ def test_every_rule_is_tested_and_documented(source_dir):
     rules = (source_dir / "src/kernel/check/rules.c").read_text()
     names = set(re.findall(r'"(kernel-[a-z-]+)"', rules))
     assert names == {f"kernel-{name}" for name, _, _ in FAULTS.values()}
-    manual = "".join(page.read_text() for page in (source_dir / "docs").glob("rules*.md"))
+    manual = (source_dir / "docs/rules.md").read_text()
     assert {name for name in names if f"`{name}`" not in manual} == set()
 
 

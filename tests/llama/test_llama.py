@@ -95,3 +95,26 @@ def test_our_operators_do_the_work(generate, tmp_path, form):
     assert tasks["aclnnFusedInferAttentionScoreV2"] == passes * LAYERS
     assert tasks["aclnnRmsNorm"] == passes * (2 * LAYERS + 1)
     assert tasks["aclnnRotaryPositionEmbedding"] == passes * 2 * LAYERS
+
+
+WEIGHTS_NOT_WAITED_FOR = {"stream-race", "free-while-queued"}
+
+
+@pytest.mark.parametrize(
+    ("form", "flash", "options", "rules"),
+    [
+        ("F16", ["--flash"], [], {*WEIGHTS_NOT_WAITED_FOR, "rstd-shape", "strided-pse-shift"}),
+        ("Q4_0", [], [], {"rstd-shape"}),
+        ("Q4_0", [], ["--pedantic"], {"rstd-shape", "copy-unpinned", "early-reset"}),
+    ],
+    ids=["F16-flash", "Q4_0", "Q4_0-pedantic"],
+)
+def test_the_checker_finds_the_known_faults_and_no_other(
+    builds, generate, tmp_path, form, flash, options, rules
+):
+    path = tmp_path / "findings.json"
+    launcher = [builds.kit / "bin/uncanny", "check", "--json", path, *options, "--"]
+    generate("cann", form, *flash, "--count", 2, launcher=launcher)
+    report = json.loads(path.read_text())
+    assert (report["status"], report["problem"]) == (0, None)
+    assert {finding["rule"] for finding in report["findings"]} == rules

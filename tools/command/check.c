@@ -61,6 +61,7 @@ int run_check(char **words) {
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
 
     struct output outputs[] = {{"--json", .write = write_json}, {"--sarif", .write = write_sarif}};
+    const char *level = "1";
     for (char **before = NULL; words != before;) {
         before = words;
         for (size_t i = 0; i < LENGTH(outputs); i++) {
@@ -71,13 +72,17 @@ int run_check(char **words) {
         if (ignored) {
             add_ignored(ignored);
         }
+        if (*words && equal(*words, "--pedantic")) {
+            level = "pedantic";
+            words++;
+        }
     }
     struct report report = {.program = program_words("check", words)};
     open_output(&outputs[0], &outputs[1], report.program);
     open_output(&outputs[1], &outputs[0], report.program);
 
     report.channel = open_channel("UNCANNY_REPORT");
-    setenv("UNCANNY_CHECK", "1", 1);
+    setenv("UNCANNY_CHECK", level, 1);
     report.ending = watch_program(report.program, show_new, &report);
     show_new(&report);
     count_findings(&report);

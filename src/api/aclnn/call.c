@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/aclnn/manual.h"
 #include "api/format.h"
 #include "base/arithmetic.h"
 #include "base/handle.h"
@@ -188,6 +189,9 @@ static unc_status hand_out(struct unc_call *call) {
     }
     *call->phase.workspace_size = call->made->workspace_size = unc_workspace_size();
     *call->phase.executor = handle;
+    if (unc_is_checking()) {
+        unc_check_against_manual(call);
+    }
     return UNC_OK;
 }
 

@@ -63,11 +63,22 @@ static void check_storage(const struct unc_tensor *tensor, const int64_t *dims, 
     }
 }
 
+static void check_strides(const struct unc_tensor *tensor) {
+    for (int axis = 0; tensor->rank <= UNC_MAX_RANK && axis < (int)tensor->rank; axis++) {
+        if (tensor->shape[axis] == 1) {
+            unc_check_unused_stride(axis, tensor->stride[axis]);
+        }
+    }
+}
+
 aclTensor *aclCreateTensor(const int64_t *viewDims, uint64_t viewDimsNum, aclDataType dataType,
                            const int64_t *stride, int64_t offset, aclFormat format,
                            const int64_t *storageDims, uint64_t storageDimsNum, void *tensorData) {
     struct unc_tensor *tensor =
         new_tensor(viewDims, "viewDims", viewDimsNum, dataType, stride, tensorData);
+    if (unc_is_checking() && tensor) {
+        check_strides(tensor);
+    }
     if (tensor) {
         tensor->offset = offset;
         tensor->format = format;
