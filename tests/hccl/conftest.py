@@ -1,8 +1,7 @@
 import functools
 
 import pytest
-
-from ranks import run_job
+from jobs import run_job
 
 
 @pytest.fixture

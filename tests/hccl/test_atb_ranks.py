@@ -8,9 +8,8 @@ import uuid
 import ml_dtypes
 import numpy as np
 import pytest
+from jobs import STREAM_FAULT, refusal, says
 from numpy.testing import assert_array_equal
-
-from ranks import STREAM_FAULT, refusal, says
 
 TYPES = {"f4": 0, "f2": 1, "i1": 2, "i4": 3, "u1": 4, "i2": 6, "i8": 9, ml_dtypes.bfloat16: 27}
 TYPES = {np.dtype(name): number for name, number in TYPES.items()}

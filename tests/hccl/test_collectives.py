@@ -8,9 +8,8 @@ import os
 import ml_dtypes
 import numpy as np
 import pytest
+from jobs import MAX, MIN, PROD, SUM, TYPES
 from numpy.testing import assert_array_equal
-
-from ranks import MAX, MIN, PROD, SUM, TYPES
 
 NUMBERS = [dtype for dtype in TYPES if dtype.itemsize < 16]
 FUNCTIONS = {SUM: np.add, PROD: np.multiply, MAX: np.maximum, MIN: np.minimum}

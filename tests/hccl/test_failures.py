@@ -14,9 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-
-from ranks import (
+from jobs import (
     MAX,
     NOT_SUPPORT,
     PARA,
@@ -30,6 +28,7 @@ from ranks import (
     says,
     stops_midway,
 )
+from numpy.testing import assert_array_equal
 
 ONES = np.ones(8, np.float32)
 TOKEN_AT, PORT_AT, FRAME_BYTES = 64, 90, 512  # as in src/comm/hub.h

@@ -8,9 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from jobs import LIMIT, REMOTE, STREAM_FAULT, refusal, says, stops_midway
 from test_collectives import all_collectives, assert_alike
-
-from ranks import LIMIT, REMOTE, STREAM_FAULT, refusal, says, stops_midway
 
 NEW_USER, NEW_NET = 0x10000000, 0x40000000
 PATH = os.environ["PATH"] + ":/usr/sbin:/sbin"
