@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "ops/copy.h"
+#include "ops/elementwise.h"
 
 static unc_status require_like(const struct unc_ref *ref, const struct unc_ref *model) {
     UNC_TRY(unc_require_same_type(ref, model));
@@ -24,6 +25,23 @@ unc_status unc_op_activate(struct unc_plan *plan, const struct unc_ref *out,
     if (unc_count(out) > 0) {
         const struct unc_ref *operands[] = {out, x};
         unc_add_map_step(plan, function, operands, 2)->constant[0].real = scale;
+    }
+    return UNC_OK;
+}
+
+unc_status unc_op_activate_any(struct unc_plan *plan, const struct unc_ref *out,
+                               enum unc_map_function function, const struct unc_ref *x) {
+    UNC_TRY(unc_require_arithmetic(x));
+    UNC_TRY(unc_require_float(out));
+    if (x->dtype == out->dtype) {
+        return unc_op_activate(plan, out, function, x, 1);
+    }
+    UNC_TRY(unc_require_shape(out, x->rank, x->shape));
+    if (unc_count(out) > 0) {
+        const struct unc_ref wide = unc_temporary(plan, UNC_F32, x->rank, x->shape);
+        unc_add_copy(plan, &wide, x);
+        add(plan, function, (const struct unc_ref *[]){&wide, &wide});
+        unc_add_copy(plan, out, &wide);
     }
     return UNC_OK;
 }

@@ -18,7 +18,7 @@ static bool is_given(const struct unc_expression *expression, int constant) {
     return expression->name[constant] && expression->constant[constant].dtype != UNC_NO_DTYPE;
 }
 
-static unc_status require_arithmetic(const struct unc_ref *ref) {
+unc_status unc_require_arithmetic(const struct unc_ref *ref) {
     unc_dtype type = ref->dtype;
     if (unc_dtype_is_float(type) || type == UNC_I8 || type == UNC_U8 || type == UNC_I16 ||
         type == UNC_I32 || type == UNC_I64 || type == UNC_BOOL) {
@@ -136,12 +136,12 @@ unc_status unc_op_map(struct unc_plan *plan, const struct unc_ref *out,
     int immediate = 0;
     for (int i = 0; i < UNC_MAP_INPUTS && i < unc_map_inputs(function); i++) {
         if (expression->input[i]) {
-            UNC_TRY(require_arithmetic(operands[count++] = expression->input[i]));
+            UNC_TRY(unc_require_arithmetic(operands[count++] = expression->input[i]));
         } else {
             immediate = i + 1;
         }
     }
-    UNC_TRY(require_arithmetic(out));
+    UNC_TRY(unc_require_arithmetic(out));
     const unc_dtype working = working_type(out, expression, immediate);
     if (function == UNC_MAP_NEGATE && count > 1 && operands[1]->dtype == UNC_BOOL) {
         return unc_fail(UNC_DTYPE, "%s has type ACL_BOOL, which cannot be negated; cast it first",

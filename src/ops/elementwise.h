@@ -69,4 +69,7 @@ unc_status unc_op_dequantise(struct unc_plan *plan, const struct unc_ref *out,
                              const struct unc_ref *x, const struct unc_ref *scale,
                              const struct unc_ref *offset);
 
+/* Floats, bool, and the integers that the functions of prim/map.h take. */
+unc_status unc_require_arithmetic(const struct unc_ref *ref);
+
 #endif

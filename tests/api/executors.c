@@ -174,7 +174,7 @@ static void the_activations_check_their_arguments(void **state) {
     assert_refused(aclnnReluGetWorkspaceSize(pair, pair, &size, NULL), 161001, "executor");
     assert_refused(aclnnReluGetWorkspaceSize(pair, odd, &size, &e), 161002, "[3]; expected [2]");
     assert_refused(aclnnReluGetWorkspaceSize(pair, half, &size, &e), 161002, "ACL_FLOAT16");
-    assert_refused(aclnnLogGetWorkspaceSize(whole, whole, &size, &e), 161002, "self", "ACL_INT32");
+    assert_refused(aclnnLogGetWorkspaceSize(whole, whole, &size, &e), 161002, "out", "ACL_INT32");
     assert_refused(aclnnGeluV2GetWorkspaceSize(pair, 2, pair, &size, &e), 161002, "approximate");
     assert_refused(aclnnSwishGetWorkspaceSize(pair, huge, pair, &size, &e), 161002, "betaOptional");
     assert_refused(aclnnSwiGluGetWorkspaceSize(odd, 0, pair, &size, &e), 161002, "[3]", "even");

@@ -22,12 +22,25 @@ def softplus(x, beta, threshold):
     return np.where((beta * x).astype(f32) > threshold, x, np.logaddexp(0, beta * x) / beta)
 
 
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def gated(x, gate):
+    """The limit at minus infinity is 0."""
+    return np.maximum(x, -1e300) * gate
+
+
+def silu(x):
+    return gated(x, sigmoid(x))
+
+
 def gelu_erf(x):
-    return x * np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2
+    return gated(x, np.vectorize(math.erfc, [float])(-x / math.sqrt(2)) / 2)
 
 
 def gelu_tanh(x):
-    return x / (1 + np.exp(-math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)))
+    return gated(x, sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)))
 
 
 # The operator, its scalars, its reference, and its bound in ULP of f32.
@@ -40,6 +53,10 @@ CASES = [
     ("Sin", [], np.sin, 3.5),
     ("Cos", [], np.cos, 3.5),
     ("Tanh", [], np.tanh, 3.5),
+    ("Log", [], np.log, 3.5),
+    ("Sigmoid", [], sigmoid, 3.5),
+    ("Silu", [], silu, 3.5),
+    ("Gelu", [], gelu_tanh, 3.5),
     ("Hardsigmoid", [], hardsigmoid, 3.5),
     ("Hardswish", [], lambda x: np.maximum(x, -3) * hardsigmoid(x), 3.5),
     ("LeakyRelu", [0.1], lambda x, slope: np.where(x > 0, x, slope * x), 0.5),
@@ -59,6 +76,8 @@ CASES = [
     ("InplaceSin", [], np.sin, 3.5),
     ("InplaceCos", [], np.cos, 3.5),
 ]
+# These are rounded to 16 bits from fewer digits, and the last two keep their input's type.
+ACTIVATIONS = ["Log", "Sigmoid", "Silu", "Gelu"]
 each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case[0]}{case[1]}")
 
 
@@ -71,7 +90,7 @@ def check(op, case, x, out):
         op.run(name, out, *scalars)
     else:
         op.run(name, x, *scalars, out)
-    assert_close(out, expected, ulps if out.dtype == f32 else 0.51)
+    assert_close(out, expected, ulps if out.dtype == f32 else 1 if name in ACTIVATIONS else 0.51)
     zeros = expected == 0
     assert (np.signbit(out[zeros].astype(float)) == np.signbit(expected[zeros])).all()
 
@@ -90,7 +109,8 @@ def test_layouts_and_other_output_types(op, rng, case):
     for shape in [(), (2, 0), (3, 1, 5, 9)]:
         first, second = (FLOATS[i] for i in rng.integers(3, size=2))
         x = scattered(rng, np.array(rng.normal(0, 3, shape), first))
-        out = scattered(rng, poisoned(shape, first if case[0].startswith("Inplace") else second))
+        same = case[0].startswith(("Inplace", *ACTIVATIONS[2:]))
+        out = scattered(rng, poisoned(shape, first if same else second))
         check(op, case, x, out)
         assert_only_written(out)
         check(op, case, x, x)
@@ -120,8 +140,9 @@ def test_integers_stay_exact(op, rng, dtype):
         op.run(name, x, *scalars, out)
         assert_close(out, expected)
     real = poisoned(x.shape, f32)
-    op.Tanh(x, real)
-    assert_close(real, np.tanh(x.astype(float)), 3.5)
+    for name, function in [("Tanh", np.tanh), ("Log", np.log), ("Sigmoid", sigmoid)]:
+        op.run(name, x, real)
+        assert_close(real, function(x.astype(float)), 3.5)
     op.ClampMin(x, 0.5, real)
     assert_close(real, np.maximum(x.astype(float), 0.5))
     expected = np.where(x <= 5, 7, x)
@@ -131,14 +152,28 @@ def test_integers_stay_exact(op, rng, dtype):
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize(("approximate", "gelu"), [(0, gelu_erf), (1, gelu_tanh)])
-def test_geglu(op, rng, dtype, approximate, gelu):
+def test_each_form_of_gelu_alone_and_as_a_gate(op, rng, dtype, approximate, gelu):
     x = scattered(rng, rng.uniform(-9, 9, (4, 3, 70)).astype(dtype))
     for dim, left in [(-1, True), (2, False), (0, True)]:
-        gated, other = np.split(x.astype(float), 2, dim)[:: 1 if left else -1]
-        out, gate = (scattered(rng, poisoned(gated.shape, dtype)) for _ in range(2))
+        first, other = np.split(x.astype(float), 2, dim)[:: 1 if left else -1]
+        out, gate = (scattered(rng, poisoned(first.shape, dtype)) for _ in range(2))
         op.GeGluV3(x, dim, approximate, left, out, gate)
-        assert_close(gate, gelu(gated), 3.5 if dtype == f32 else 1)
-        assert_close(out, gelu(gated) * other, 4.5 if dtype == f32 else 1)
+        assert_close(gate, gelu(first), 3.5 if dtype == f32 else 1)
+        assert_close(out, gelu(first) * other, 4.5 if dtype == f32 else 1)
+    out = poisoned(x.shape, dtype)
+    op.GeluV2(x, approximate, out)
+    assert_close(out, gelu(x.astype(float)), 3.5 if dtype == f32 else 1)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_swiglu(op, rng, dtype):
+    x = scattered(rng, rng.uniform(-9, 9, (4, 3, 70)).astype(dtype))
+    for dim in [-1, 2, 0]:
+        first, other = np.split(x.astype(float), 2, dim)
+        out = scattered(rng, poisoned(first.shape, dtype))
+        op.SwiGlu(x, dim, out)
+        assert_close(out, silu(first) * other, 4.5 if dtype == f32 else 1)
+        assert_only_written(out)
 
 
 @pytest.mark.parametrize(
@@ -146,6 +181,7 @@ def test_geglu(op, rng, dtype, approximate, gelu):
     [
         ("Exp", [(3, "i4"), (3, "i4")], INVALID, "out has type ACL_INT32.* is real"),
         ("Exp", [(3, f32), (4, f32)], INVALID, r"out has shape \[4\]; expected \[3\]"),
+        ("Silu", [(3, f32), (3, "f2")], INVALID, "out has type ACL_FLOAT16; expected ACL_FLOAT"),
         ("Neg", [(3, "?"), (3, "?")], INVALID, "self has type ACL_BOOL"),
         ("Clamp", [(3, f32), None, None, (3, f32)], NULL_POINTER, "min is null"),
         ("ClampMin", [(3, "i1"), 300, (3, "i1")], INVALID, "min is 300; an ACL_INT8 holds -128"),

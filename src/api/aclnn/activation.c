@@ -25,6 +25,13 @@ static aclnnStatus activate(struct unc_phase phase, enum unc_map_function functi
     return UNC_END_MAP(&call, unc_op_activate(call.plan, &call.at[1], function, &call.at[0], 1));
 }
 
+static aclnnStatus promote(struct unc_phase phase, enum unc_map_function function,
+                           const aclTensor *self, aclTensor *out) {
+    struct unc_call call;
+    UNC_BEGIN_PHASE(&call, phase, UNC_IN(self), UNC_OUT_OR_SAME(out));
+    return UNC_END_MAP(&call, unc_op_activate_any(call.plan, &call.at[1], function, &call.at[0]));
+}
+
 aclnnStatus aclnnReluGetWorkspaceSize(const aclTensor *self, aclTensor *out,
                                       uint64_t *workspaceSize, aclOpExecutor **executor) {
     return activate(UNC_PHASE, UNC_MAP_RELU, self, out);
@@ -33,13 +40,13 @@ UNC_SECOND_PHASE(aclnnRelu)
 
 aclnnStatus aclnnSigmoidGetWorkspaceSize(const aclTensor *self, aclTensor *out,
                                          uint64_t *workspaceSize, aclOpExecutor **executor) {
-    return activate(UNC_PHASE, UNC_MAP_SIGMOID, self, out);
+    return promote(UNC_PHASE, UNC_MAP_SIGMOID, self, out);
 }
 UNC_SECOND_PHASE(aclnnSigmoid)
 
 aclnnStatus aclnnLogGetWorkspaceSize(const aclTensor *self, aclTensor *out, uint64_t *workspaceSize,
                                      aclOpExecutor **executor) {
-    return activate(UNC_PHASE, UNC_MAP_LOG, self, out);
+    return promote(UNC_PHASE, UNC_MAP_LOG, self, out);
 }
 UNC_SECOND_PHASE(aclnnLog)
 
