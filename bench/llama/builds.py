@@ -64,5 +64,5 @@ class Builds:
 
         weights = snapshot_download(MODEL, allow_patterns=["*.json", "*.safetensors", "*.txt"])
         converter = self.folder / "source/vendor/llama.cpp/convert_hf_to_gguf.py"
-        command = [sys.executable, str(converter), weights, "--outtype", "f32", "--outfile", path]
-        subprocess.run(command, check=True)
+        options = ["--outtype", "f32", "--outfile", str(path)]
+        subprocess.run([sys.executable, str(converter), weights, *options], check=True)
