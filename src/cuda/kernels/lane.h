@@ -125,12 +125,13 @@ VEC_INLINE vf32 vec_from_f64(vf64 low, vf64) {
     return {static_cast<float>(low.value)};
 }
 
-// The first product is inexact only if the second is zero or infinite anyway.
+// The first product is inexact only if the second is zero or infinite anyway. A NaN may come with
+// any exponent, so the shifts are unsigned.
 VEC_INLINE vf32 vec_ldexp(vf32 x, vi32 exponent) {
     vi32 second = vec_max_int(exponent, {-126});
     second.value = second.value < 127 ? second.value : 127;
     vi32 first = vec_max_int(exponent - second, {-126});
-    return x * vf32((first + 127) << 23) * vf32((second + 127) << 23);
+    return x * vf32(vu32(first + 127) << 23) * vf32(vu32(second + 127) << 23);
 }
 
 template <class Word> VEC_INLINE vf32 vec_lookup8(const Word *table, vu32 index) {
