@@ -79,8 +79,8 @@ enum unc_overlap unc_overlap_between(const struct unc_view *a, const struct unc_
         distance <= a->low - b->high) {
         return UNC_APART;
     }
-    int a_size = unc_dtype_size(a->dtype);
-    int b_size = unc_dtype_size(b->dtype);
+    int a_size = unc_dtypes[a->dtype].size;
+    int b_size = unc_dtypes[b->dtype].size;
     int unit = a_size < b_size ? a_size : b_size;
     struct sum sum = {0};
     for (int axis = 0; axis < a->rank; axis++) {

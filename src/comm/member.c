@@ -346,7 +346,7 @@ void unc_member_find_fault(struct unc_member *member) {
         unc_library->explain("%s stopped answering, suspended or cut off (%s)", silent.text,
                              unc_library->pending());
     } else if (!member->peers[member->rank].present && !member->hub_lost &&
-               member->hub_rank != NOBODY) {
+               member->hub_rank != NOBODY && member->hub_rank != member->rank) {
         unc_library->explain("rank %d stopped answering, suspended or cut off (%s)",
                              member->hub_rank, unc_library->pending());
     }

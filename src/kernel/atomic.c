@@ -59,7 +59,7 @@ static void combine(enum unc_atomic how, unc_dtype dtype, void *to, const void *
 
 void unc_atomic_combine(enum unc_atomic how, unc_dtype dtype, void *to, const void *from,
                         uint64_t count) {
-    size_t element = (size_t)unc_dtype_size(dtype);
+    size_t element = (size_t)unc_dtypes[dtype].size;
     for (uint64_t done = 0; done < count;) {
         char *start = (char *)to + done * element;
         size_t part = (STRETCH - (uintptr_t)start % STRETCH + element - 1) / element;

@@ -199,8 +199,8 @@ def watched_job(job, build_dir, run):
 
     def start(*arguments):
         code = (
-            "import pickle, sys, ranks, test_failures as t;"
-            f"results = ranks.run_job(sys.argv[1], 2, t.visited, *{arguments}, env=dict("
+            "import pickle, sys, jobs, test_failures as t;"
+            f"results = jobs.run_job(sys.argv[1], 2, t.visited, *{arguments}, env=dict("
             "HCCL_CONNECT_TIMEOUT=1)); print(pickle.dumps(results).hex())"
         )
         env = {"LD_PRELOAD": build_dir / "lib64/libhccl_stranger.so"}

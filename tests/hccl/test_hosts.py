@@ -38,6 +38,11 @@ def move_in(r):
         assert libc.unshare(NEW_NET) == 0
         ip(f"link add cable1 type veth peer name cable0 netns {first}")
     r.meet()
+    # A host outlives its rank. Otherwise the cable would go too, with the address at its other end.
+    if r.rank == 1:
+        r.mail.put(os.getpid())
+    if r.rank == 0:
+        os.open(f"/proc/{r.mail.get(timeout=LIMIT)}/ns/net", os.O_RDONLY)
     if r.rank < 2:
         cable = f"cable{r.rank}"
         ip(

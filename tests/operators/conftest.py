@@ -1,16 +1,18 @@
 """Runs each test that takes `op` on every instruction set here, and on the CUDA back end."""
 
 import ctypes
-import platform
 import shutil
 import subprocess
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 from aclnn import Library
 
-ISAS = ["scalar", "avx2", "avx512"] if platform.machine() == "x86_64" else ["scalar", "neon"]
+FLAGS = {"avx2": "avx2", "avx512": "avx512bw", "neon": "asimd"}
+HERE = Path("/proc/cpuinfo").read_text().split()
+ISAS = ["scalar", *(isa for isa, flag in FLAGS.items() if flag in HERE)]
 
 
 def has_gpu():
@@ -41,8 +43,7 @@ def target(request, library, build_dir):
     try:
         isa = ctypes.c_char_p()
         library.check(library.raw.uncannyGetSetting(b"isa", ctypes.byref(isa)))
-        if request.param in ISAS and isa.value.decode() != request.param:
-            pytest.skip(f"this processor lacks {request.param}")
+        assert request.param not in ISAS or isa.value.decode() == request.param
         library.check(library.raw.aclrtSetDevice(0))
         yield request.param
     finally:

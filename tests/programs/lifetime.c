@@ -90,6 +90,8 @@ static void exhaust_host_memory(void) {
     EXPECT(aclrtMalloc(&object, 1 << 24, ACL_MEM_MALLOC_HUGE_FIRST) == 207001);
     while (aclrtCreateEvent(&object) == 0) {
     }
+    while (aclCreateTensor(&count, 1, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, memory)) {
+    }
     EXPECT(aclrtCreateStream(&object) == 207001 && queue_sigmoid() != 0);
     EXPECT(strstr(aclGetRecentErrMsg(), "no memory"));
     EXPECT(setrlimit(RLIMIT_AS, &old) == 0);

@@ -26,7 +26,7 @@ def test_exports_are_the_declared_functions(sdk, run, library):
     text = re.sub(r"__attribute__\(\(.*?\)\)", "", text)
     declared = set(re.findall(r"^UNCANNY_API[^(;]*?(\w+)\(", text, re.MULTILINE))
     path = sdk.kit / "lib64" / library
-    symbols = run("nm", "--dynamic", "--defined-only", "--portability", path).stdout
+    symbols = run("nm", "--dynamic", "--defined-only", "-g", "--portability", path).stdout
     exported = {line.split()[0] for line in symbols.splitlines()}
     if library == "libuncanny.so.0":
         exported = {name.removeprefix("uncanny_forwarded_") for name in exported}

@@ -39,7 +39,8 @@ def test_the_cuda_plug_in_is_found_beside_the_library(sdk, build_dir):
 
 def test_a_broken_nvcc_only_leaves_the_plug_in_out(run, source_dir, tmp_path):
     options = ["-S", source_dir, "-B", tmp_path, "-DUNCANNY_CUDA_COMPILER=/bin/false"]
-    found = ["-DUNCANNY_CUDA_HEADERS=/usr/include", "-DUNCANNY_CUDA_RUNTIME=/dev/null"]
+    (tmp_path / "cublas_v2.h").touch()
+    found = [f"-DUNCANNY_CUDA_HEADERS={tmp_path}", "-DUNCANNY_CUDA_RUNTIME=/dev/null"]
     assert "No CUDA plug-in: /bin/false failed" in run("cmake", *options, *found).stdout
 
 
