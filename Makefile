@@ -33,7 +33,7 @@ test-build:
 
 test: test-build
 	$(call run_ctest,build)
-	"$(VENV)/bin/pytest" -v
+	"$(VENV)/bin/pytest" -v --numprocesses $(JOBS) --dist loadfile
 
 # The portable vectors get the 16 lanes of AVX-512 here, for machines that lack it.
 test-address:
@@ -50,7 +50,7 @@ test-thread:
 
 test-arm:
 	scripts/install-packages.sh arm
-	$(call build,build/arm,-DUNCANNY_TESTS=ON -DCMAKE_TOOLCHAIN_FILE=cmake/Arm.cmake)
+	$(call build,build/arm,$(CHECKED) -DCMAKE_TOOLCHAIN_FILE=cmake/Arm.cmake)
 	$(call run_ctest,build/arm)
 
 # llama.cpp, unchanged, on a real model. The first run downloads and builds for some ten minutes.

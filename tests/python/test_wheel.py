@@ -15,6 +15,7 @@ def wheel(run, source_dir, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     # The plug-in would be compiled again too. It is installed by the rule that tests/sdk checks.
     options = ["--no-isolation", "-Ccmake.define.UNCANNY_CUDA=OFF", "-o", folder]
+    options.append("-Ccmake.define.CMAKE_C_FLAGS_RELEASE=-O1")  # compiles fastest; -O0 is slowest
     run(sys.executable, "-m", "build", *options, source_dir, timeout=900)
     (path,) = folder.glob("*.whl")
     return path
