@@ -9,6 +9,8 @@ option(UNCANNY_WERROR "Make warnings errors" OFF)
 set(UNCANNY_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 set(UNCANNY_PORTABLE_LANES 4 CACHE STRING
     "Lanes of the portable vectors; 16 tests the kernels at the width of AVX-512")
+set(UNCANNY_WITHOUT "" CACHE STRING
+    "avx512, or avx2 with it: instruction sets that a test build leaves out to compile sooner")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|aarch64")
   message(FATAL_ERROR "Uncanny needs Linux on x86-64 or 64-bit Arm. "

@@ -8,8 +8,8 @@ build = cmake -S . -B $(1) $(2) $(CMAKE_ARGS) && cmake --build $(1) --parallel $
 run_ctest = cd $(1) && $(3) ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(2)
 WITH_PYTHON = -DUNCANNY_PYTHON=ON -DPython_EXECUTABLE="$(VENV)/bin/python" \
               -DUNCANNY_BENCH=ON -DCMAKE_PREFIX_PATH="$(VENV)"
-CHECKED = -DUNCANNY_TESTS=ON -DCMAKE_BUILD_TYPE=Checked -DCMAKE_C_FLAGS_CHECKED="-O1 -g1" \
-          -DCMAKE_CXX_FLAGS_CHECKED="-O1 -g1"
+CHECKED = -DUNCANNY_TESTS=ON -DUNCANNY_GLOO=OFF -DCMAKE_BUILD_TYPE=Checked \
+          -DCMAKE_C_FLAGS_CHECKED="-O1 -g1" -DCMAKE_CXX_FLAGS_CHECKED="-O1 -g1"
 
 .PHONY: sdk demo test test-build test-address test-thread test-arm llama test-llama bench \
         bench-llama chat-build chat test-chat bench-chat gpu accuracy clean
@@ -39,13 +39,14 @@ test: test-build
 test-address:
 	scripts/install-packages.sh test
 	$(call build,build/address,$(CHECKED) -DUNCANNY_SANITIZE="address$(comma)undefined" \
-	    -DUNCANNY_PORTABLE_LANES=16)
+	    -DUNCANNY_PORTABLE_LANES=16 \
+	    -DUNCANNY_WITHOUT=$(shell grep -q avx512bw /proc/cpuinfo || echo avx512))
 	$(call run_ctest,build/address)
 
 # The sanitizer of GCC 12 cannot start under the wide address randomisation of new kernels.
 test-thread:
 	scripts/install-packages.sh test
-	$(call build,build/thread,$(CHECKED) -DUNCANNY_SANITIZE=thread)
+	$(call build,build/thread,$(CHECKED) -DUNCANNY_SANITIZE=thread -DUNCANNY_WITHOUT=avx2)
 	$(call run_ctest,build/thread,,setarch -R)
 
 test-arm:

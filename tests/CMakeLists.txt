@@ -13,6 +13,7 @@ if(UNCANNY_SANITIZE OR CMAKE_CROSSCOMPILING)
   target_compile_definitions(test_support PRIVATE TEST_QUICK=1)
 else()
   target_compile_definitions(test_support PRIVATE TEST_QUICK=0)
+  set(UNCANNY_FOR_PYTEST ON)
 endif()
 target_link_libraries(test_support PUBLIC uncanny "${CMOCKA_LIBRARY}" Threads::Threads m)
 

@@ -9,7 +9,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#if defined(__x86_64__)
+#if defined(UNC_WITHOUT_AVX2)
+enum unc_isa unc_host_isa(void) {
+    return UNC_ISA_SCALAR;
+}
+#elif defined(__x86_64__)
 #include <cpuid.h>
 
 enum unc_isa unc_host_isa(void) {
@@ -21,6 +25,9 @@ enum unc_isa unc_host_isa(void) {
     }
     bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+#if defined(UNC_WITHOUT_AVX512)
+    avx512 = false;
+#endif
     return avx512 ? UNC_ISA_AVX512 : UNC_ISA_AVX2;
 }
 #else

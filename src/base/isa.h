@@ -17,7 +17,13 @@
 #endif
 
 /* Declares every version of a global table, and picks the address of one. */
-#if defined(__x86_64__)
+#if defined(UNC_WITHOUT_AVX2)
+#define UNC_ISA_DECLARE(type, name) extern const type name##_scalar
+#define UNC_ISA_PICK(isa, name) ((void)(isa), &name##_scalar)
+#elif defined(UNC_WITHOUT_AVX512)
+#define UNC_ISA_DECLARE(type, name) extern const type name##_scalar, name##_avx2
+#define UNC_ISA_PICK(isa, name) ((isa) == UNC_ISA_AVX2 ? &name##_avx2 : &name##_scalar)
+#elif defined(__x86_64__)
 #define UNC_ISA_DECLARE(type, name) extern const type name##_scalar, name##_avx2, name##_avx512
 #define UNC_ISA_PICK(isa, name)                                                                    \
     ((isa) == UNC_ISA_AVX512 ? &name##_avx512                                                      \

@@ -1,7 +1,7 @@
 uncanny_test(check_host host_threads.c)
 
 # pytest builds these. They are listed for the warnings and the linter.
-if(NOT UNCANNY_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+if(UNCANNY_FOR_PYTEST)
   add_library(test_check_programs OBJECT
     atb_program.cpp command_program.c command_rules.c host_cases.c kernel_model.cpp
     kernel_rules.cpp kernel_tutorial.cpp model_runner.c timeline_kernel.cpp timeline_program.c)

@@ -1,4 +1,8 @@
 # Helpers of the pytest files here.
+if(NOT UNCANNY_FOR_PYTEST)
+  return()
+endif()
+
 add_library(hccl_shim MODULE shim.cpp)
 target_link_libraries(hccl_shim PRIVATE uncanny)
 

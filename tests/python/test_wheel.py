@@ -15,7 +15,8 @@ def wheel(run, source_dir, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     # The plug-in would be compiled again too. It is installed by the rule that tests/sdk checks.
     options = ["--no-isolation", "-Ccmake.define.UNCANNY_CUDA=OFF", "-o", folder]
-    options.append("-Ccmake.define.CMAKE_C_FLAGS_RELEASE=-O1")  # compiles fastest; -O0 is slowest
+    # The quickest build: -O0 takes longer, as it folds none of the kernels' templates.
+    options += ["-Ccmake.define.CMAKE_C_FLAGS_RELEASE=-O1", "-Ccmake.define.UNCANNY_WITHOUT=avx2"]
     run(sys.executable, "-m", "build", *options, source_dir, timeout=900)
     (path,) = folder.glob("*.whl")
     return path
