@@ -86,9 +86,8 @@ def test_our_operators_do_the_work(generate, tmp_path, form):
     log = generate("cann", form, "--flash", env={"UNCANNY_TRACE": str(trace)})["log"]
     assert f"offloaded {LAYERS + 1}/{LAYERS + 1} layers" in log
     assert re.search(r"graph splits = 2\b", log)  # llama.cpp looks embeddings up on the host
-    tasks = Counter(
-        each["name"] for each in json.loads(trace.read_text()) if each.get("cat") == "task"
-    )
+    begun = [each for each in json.loads(trace.read_text()) if each["ph"] == "B"]
+    tasks = Counter(each["name"] for each in begun if each["cat"] == "operator")
     passes = 1 + TOKENS
     product = "aclnnMm" if form == "F16" else "aclnnWeightQuantBatchMatmulV2"
     assert tasks[product] == passes * (7 * LAYERS + 1)
