@@ -151,6 +151,53 @@ VEC_INLINE void dot_nibbles(bool vnni, int count, vi32 *nibbles, const vi32 *x) 
     }
 }
 
+#if defined(UNC_BUILD_AVX2)
+/* Within each half, the 16-bit sums of lanes 0 and 2 of a, then of b; and of lanes 1 and 3. */
+VEC_INLINE vi16 fold_lanes(vi16 a, vi16 b) {
+    return (vi16)_mm256_unpacklo_epi32((__m256i)a, (__m256i)b) +
+           (vi16)_mm256_unpackhi_epi32((__m256i)a, (__m256i)b);
+}
+
+VEC_INLINE vi16 fold_pairs(vi16 a, vi16 b) {
+    return (vi16)_mm256_unpacklo_epi64((__m256i)a, (__m256i)b) +
+           (vi16)_mm256_unpackhi_epi64((__m256i)a, (__m256i)b);
+}
+
+/* As dot_nibbles for four vectors, summed over each half, which is one run: lanes c and 4 + c are
+ * vector c's. Summing before the widening saves a quarter of the multiplications, and leaves one
+ * register of sums where four would spill. A word holds 16 products of at most 15 * 128. */
+VEC_INLINE vi32 dot_nibble_runs(const vi32 *nibbles, const vi32 *x) {
+    vi16 high[4], low[4];
+    VEC_UNROLL
+    for (int i = 0; i < 4; i++) {
+        vu32 biased = (vu32)nibbles[i] ^ 0x88888888U;
+        vi32 even = (vi32)(biased & 0x0f0f0f0f), odd = (vi32)(biased >> 4 & 0x0f0f0f0f);
+        high[i] = dot_bytes(even, x[0]) + dot_bytes(odd, x[1]);
+        low[i] = dot_bytes(even, x[2]) + dot_bytes(odd, x[3]);
+        if (i % 2) {
+            high[i] = fold_lanes(high[i - 1], high[i]);
+            low[i] = fold_lanes(low[i - 1], low[i]);
+        }
+    }
+    vi32 rest = x[4] + (vi32)_mm256_shuffle_epi32((__m256i)x[4], 0x4e);
+    rest += (vi32)_mm256_shuffle_epi32((__m256i)rest, 0xb1);
+    return dot_words((vi32)fold_pairs(high[1], high[3]), (vi32)((vi16){0} + 256)) +
+           (dot_words((vi32)fold_pairs(low[1], low[3]), (vi32)((vi16){0} + 1)) + rest);
+}
+
+/* The first float of each of four adjacent vectors, and then the second. */
+VEC_INLINE vf32 load_across(const float *vectors) {
+    __m128 two[2];
+    VEC_UNROLL
+    for (int i = 0; i < 2; i++, vectors += 2 * VEC_LANES) {
+        two[i] = _mm_loadh_pi((__m128)_mm_loadl_epi64((const void *)vectors),
+                              (const void *)(vectors + VEC_LANES));
+    }
+    return _mm256_set_m128(_mm_shuffle_ps(two[0], two[1], 0xdd),
+                           _mm_shuffle_ps(two[0], two[1], 0x88));
+}
+#endif
+
 /* A quarter of a vector of floats, from lane `first` on, with each in four lanes. */
 VEC_INLINE vf32 load_fourfold(const float *vector, int first) {
 #if defined(UNC_BUILD_AVX512)
@@ -160,8 +207,6 @@ VEC_INLINE vf32 load_fourfold(const float *vector, int first) {
         {8, 8, 8, 8, 9, 9, 9, 9, 10, 10, 10, 10, 11, 11, 11, 11},
         {12, 12, 12, 12, 13, 13, 13, 13, 14, 14, 14, 14, 15, 15, 15, 15}};
     return _mm512_permutexvar_ps((__m512i)load_ints(places[first / 4]), load_floats(vector));
-#elif defined(UNC_BUILD_AVX2)
-    return _mm256_blend_ps(vec_splat(vector[first]), vec_splat(vector[first + 1]), 0xf0);
 #else
     vf32 x;
     for (int lane = 0; lane < VEC_LANES; lane++) {

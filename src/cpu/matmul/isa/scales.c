@@ -58,6 +58,12 @@ void find_scales(const struct unc_tile *tile, int64_t first, int64_t columns, co
         int count = (int)unc_min(runs - run, VEC_LANES);
         vf32 power = load_floats(powers + run);
         const uint16_t *from = scales + run;
+        if (VEC_LANES < 16 && count == VEC_LANES) {
+            for (int c = 0; c < BLOCK; c++, from += runs) {
+                store_floats(to + c * VEC_LANES, vec_load(UNC_F16, from) * power);
+            }
+            continue;
+        }
         VEC_UNROLL
         for (int c = 0; c < BLOCK; c++, from += runs) {
             /* Without masks, it is cheaper to read on into the next column and drop that. */

@@ -147,12 +147,18 @@ VEC_INLINE void add_nibbles(bool vnni, const struct columns *four, const char *d
         const char *from = four->w[c] + byte;
         dots[c] = count == VEC_LANES ? load_ints(from) : (vi32)vec_load_first32(from, count);
     }
+#if defined(UNC_BUILD_AVX2)
+    (void)vnni;
+    sums[0] = vec_fma(vec_from_int(dot_nibble_runs(dots, x)), load_across(scales + run % VEC_LANES),
+                      sums[0]);
+#else
     dot_nibbles(vnni, FOUR, dots, x);
     VEC_UNROLL
     for (int c = 0; c < FOUR; c++) {
         sums[c] = vec_fma(vec_from_int(dots[c]),
                           load_fourfold(scales + c * VEC_LANES, (int)(run % VEC_LANES)), sums[c]);
     }
+#endif
 }
 
 VEC_INLINE vec_quad sum_nibbles(bool vnni, const struct columns *four, const char *digits,
@@ -165,7 +171,11 @@ VEC_INLINE vec_quad sum_nibbles(bool vnni, const struct columns *four, const cha
     if (byte < bytes) {
         add_nibbles(vnni, four, digits, byte, (int)(bytes - byte) / 4 % VEC_LANES, sums);
     }
+#if defined(UNC_BUILD_AVX2)
+    return _mm256_castps256_ps128(sums[0]) + _mm256_extractf128_ps(sums[0], 1);
+#else
     return sum_four(sums);
+#endif
 }
 
 /* Each further row finds the block of columns in the cache. */
