@@ -54,7 +54,7 @@ test-arm:
 	$(call build,build/arm,$(CHECKED) -DCMAKE_TOOLCHAIN_FILE=cmake/Arm.cmake)
 	$(call run_ctest,build/arm)
 
-# llama.cpp, unchanged, on a real model. The first run downloads and builds for some ten minutes.
+# llama.cpp, unchanged, on a real model. The first run downloads and builds for over ten minutes.
 llama: sdk
 	scripts/install-packages.sh test
 	scripts/python-env.sh llama
