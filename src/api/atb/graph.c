@@ -63,10 +63,13 @@ static unc_status copy_node(struct unc_atb_node *node, const struct uncannyAtbNo
     }
     memcpy(node->ids, given->inTensorIds, given->inCount * sizeof *node->ids);
     memcpy(node->ids + node->inputs, given->outTensorIds, given->outCount * sizeof *node->ids);
-    if (unc_atb_operation_find(&node->operation, given->operation) != UNC_OK) {
+    unc_atb_lock();
+    unc_status found =
+        unc_atb_operation_find(&node->operation, &node->first_param, given->operation);
+    unc_atb_unlock();
+    if (found != UNC_OK) {
         return unc_atb_fail(INVALID, "%s", unc_pending());
     }
-    node->first_param = unc_atb_param_of(node->operation);
     const struct unc_atb_user_code code = {calls, given->operation};
     return node->first_param ? UNC_OK
                              : unc_atb_param_new(&node->first_param, &unc_atb_plug_in, &code);

@@ -21,13 +21,6 @@ struct method {
     bool locked;
 };
 
-static unc_status begin(struct method *method, const void *address) {
-    unc_enter(method->name, method->call.site);
-    UNC_TRY(unc_atb_operation_find(&method->operation, address));
-    method->param = unc_atb_param_of(method->operation);
-    return method->param ? UNC_OK : unc_fail(UNC_HANDLE, "the operation is being destroyed");
-}
-
 /* A failure is published under the operation's own name. */
 static int32_t end(struct method *method, unc_status status) {
     int32_t code = unc_atb_result(method->name, UNC_OK);
@@ -59,11 +52,34 @@ static unc_status check_counts(const struct unc_atb_param *param, uint64_t input
     return UNC_OK;
 }
 
+/* Needs the registry's lock. InferShape has no pack, and no target. */
+static unc_status look_up(struct method *method, const void *address,
+                          const struct uncannyAtbPack *pack) {
+    UNC_TRY(unc_atb_operation_find(&method->operation, &method->param, address));
+    if (!method->param) {
+        return unc_fail(UNC_HANDLE, "the operation is being destroyed");
+    }
+    if (!pack) {
+        return UNC_OK;
+    }
+    UNC_TRY(check_counts(method->param, pack->inCount, pack->outCount));
+    return unc_atb_target_of(method->call.context, &method->target);
+}
+
+static unc_status begin(struct method *method, const void *address,
+                        const struct uncannyAtbPack *pack) {
+    unc_enter(method->name, method->call.site);
+    unc_atb_lock();
+    unc_status status = look_up(method, address, pack);
+    unc_atb_unlock();
+    return status;
+}
+
 /* On a run of its own, so that what Setup left stays. */
 static unc_status infer(struct method *method, const void *address,
                         const struct uncannyAtbDesc *inputs, uint64_t count,
                         struct uncannyAtbDesc *outputs) {
-    UNC_TRY(begin(method, address));
+    UNC_TRY(begin(method, address, NULL));
     struct unc_atb_param *param = method->param;
     UNC_TRY(check_counts(param, count, param->outputs));
     struct uncannyAtbTensor *tensors = calloc(count + param->outputs + 1, sizeof *tensors);
@@ -93,12 +109,7 @@ int32_t uncannyAtbInferShape(const void *operation, const struct uncannyAtbDesc 
 /* What Setup and Execute start with. */
 static unc_status enter(struct method *method, const void *address,
                         const struct uncannyAtbPack *pack) {
-    UNC_TRY(begin(method, address));
-    UNC_TRY(check_counts(method->param, pack->inCount, pack->outCount));
-    unc_atb_lock();
-    unc_status status = unc_atb_target_of(method->call.context, &method->target);
-    unc_atb_unlock();
-    UNC_TRY(status);
+    UNC_TRY(begin(method, address, pack));
     method->locked = pthread_mutex_lock(&method->operation->lock) == 0;
     return method->locked ? UNC_OK
                           : unc_atb_fail(UNCANNY_ATB_ERROR_INVALID_GRAPH,

@@ -38,22 +38,29 @@ void uncannyAtbAddOperation(const void *address) {
     }
 }
 
-unc_status unc_atb_operation_find(struct unc_atb_operation **operation, const void *address) {
-    unc_atb_lock();
-    *operation = unc_atb_find(address, UNC_ATB_IS_OPERATION);
-    if (*operation) {
-        (*operation)->holders++;
-    }
-    unc_atb_unlock();
-    return *operation ? UNC_OK : UNC_HANDLE;
-}
-
-struct unc_atb_param *unc_atb_param_of(struct unc_atb_operation *operation) {
-    unc_atb_lock();
+/* Needs the lock. */
+static struct unc_atb_param *hold_param(struct unc_atb_operation *operation) {
     struct unc_atb_param *param = operation->param;
     if (param) {
         unc_atb_param_hold(param);
     }
+    return param;
+}
+
+unc_status unc_atb_operation_find(struct unc_atb_operation **operation,
+                                  struct unc_atb_param **param, const void *address) {
+    *operation = unc_atb_find(address, UNC_ATB_IS_OPERATION);
+    if (!*operation) {
+        return UNC_HANDLE;
+    }
+    (*operation)->holders++;
+    *param = hold_param(*operation);
+    return UNC_OK;
+}
+
+struct unc_atb_param *unc_atb_param_of(struct unc_atb_operation *operation) {
+    unc_atb_lock();
+    struct unc_atb_param *param = hold_param(operation);
     unc_atb_unlock();
     return param;
 }

@@ -24,8 +24,9 @@ struct unc_atb_operation {
     bool ready;                     /* the latest Setup succeeded */
 };
 
-/* Finds and holds. Takes the registry's lock. */
-unc_status unc_atb_operation_find(struct unc_atb_operation **operation, const void *address);
+/* Holds the operation, and its parameters as unc_atb_param_of does. Needs the registry's lock. */
+unc_status unc_atb_operation_find(struct unc_atb_operation **operation,
+                                  struct unc_atb_param **param, const void *address);
 void unc_atb_operation_drop(struct unc_atb_operation *operation); /* null is allowed */
 
 /* Its parameters, held; null for a user's own operation, or a destroyed one. */
