@@ -1,4 +1,4 @@
-/* Loaded into one rank, this is the first to connect to the ports that Gloo opens there, which are
+/* Loaded into a rank, this is the first to connect to the ports that Gloo opens there, which are
  * those with a backlog of 1. It writes some text, and stays or hangs up. */
 #include <dlfcn.h>
 #include <stdbool.h>

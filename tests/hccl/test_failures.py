@@ -184,12 +184,13 @@ def test_strangers_at_the_rendezvous_do_no_harm(job):
 
 
 def visited(r, visits, hangs_up):
-    if r.rank == 1:
-        stranger = c.CDLL(str(r.folder / "libhccl_stranger.so"))
-        c.c_int.in_dll(stranger, "visits_left").value = visits
-        c.c_int.in_dll(stranger, "hangs_up").value = hangs_up
+    # Both ends of a link open a port, and the end that then dials drops its own. Either may be
+    # that end, so only a stranger at both is sure to take the link.
+    stranger = c.CDLL(str(r.folder / "libhccl_stranger.so"))
+    c.c_int.in_dll(stranger, "visits_left").value = visits
+    c.c_int.in_dll(stranger, "hangs_up").value = hangs_up
     r.join()
-    assert r.rank != 1 or c.c_int.in_dll(stranger, "visits_made").value == visits
+    assert c.c_int.in_dll(stranger, "visits_made").value == visits
     return r.total(ONES)[0]
 
 
