@@ -16,7 +16,7 @@ CHECKED = -DUNCANNY_TESTS=ON -DUNCANNY_GLOO=OFF -DCMAKE_BUILD_TYPE=Checked \
 
 .PHONY: sdk demo test-tools test test-build test-address test-thread test-arm llama test-llama \
         bench bench-llama chat-build chat test-chat bench-chat torch-build torch test-torch \
-        gpu accuracy clean
+        bench-torch gpu accuracy clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -106,6 +106,10 @@ torch: torch-build
 test-torch: torch-build
 	scripts/install-packages.sh speech
 	build/torch/bin/python -m pytest -v tests/torch/weights
+
+bench-torch: torch-build
+	scripts/install-packages.sh bench
+	build/torch/bin/python -m bench.programs $(ARGS)
 
 bench:
 	scripts/install-packages.sh bench

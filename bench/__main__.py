@@ -12,7 +12,8 @@ from . import machine, tables
 from .libraries import LIBRARIES
 from .results import Results
 from .sections import SECTIONS
-from .session import BenchError, Session, progress
+from .process import BenchError
+from .session import Session, progress
 
 EXAMPLES = """examples:
   python -m bench -s headline -c "layernorm f32" -l onednn copy
@@ -54,16 +55,8 @@ def _parse_options() -> argparse.Namespace:
 
 
 def _measure(session: Session, names: list[str], path: Path) -> Results:
-    results = Results(
-        machine.processor(),
-        session.threads,
-        machine.huge_pages(),
-        session.rounds,
-        session.turn_seconds,
-        session.versions,
-        session.omissions,
-        sections={},
-    )
+    results = Results.here(session.threads, session.rounds, session.turn_seconds)
+    results.versions, results.omissions = session.versions, session.omissions
     for name in names:
         section = SECTIONS[name](session)
         progress("")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,15 @@ STYLES = {
     "compile": ("#cc79a7", "v"),
     "copy": ("#555555", ""),
 }
+# An operator is of the first kind whose pattern its name holds.
+KINDS = {
+    "Convolutions": ("Convolution", "#0072b2"),
+    "Matrix products": ("Mm|mm|Mat[mM]ul", "#56b4e9"),
+    "Attention": ("Attention", "#009e73"),
+    "Norms and softmax": ("Norm|Softmax", "#e69f00"),
+    "Other operators": ("", "#d55e00"),
+}
+NO_OPERATOR = "Python, PyTorch and the wheel"
 BAR_COLOUR = "#9ccbea"
 SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -112,6 +122,35 @@ def _sweep(rows: list[Row], conditions: str) -> Figure:
     return figure
 
 
+def _programs(rows: list[Row], conditions: str) -> Figure:
+    """Uncanny's time by kind of operator, as a share of PyTorch's on the CPU."""
+    figure = Figure(figsize=(8.5, 1.6 + 0.33 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    totals = [100 / (row.lead(["torch"]) or 1) for row in rows]
+    parts = {kind: [0.0] * len(rows) for kind in (*KINDS, NO_OPERATOR)}
+    for place, (row, total) in enumerate(zip(rows, totals, strict=True)):
+        parts[NO_OPERATOR][place] = total * (1 - sum(row.shares.values()))
+        for name, share in row.shares.items():
+            kind = next(kind for kind, (names, _) in KINDS.items() if re.search(names, name))
+            parts[kind][place] += total * share
+        text = f"{100 / total:.2f}\N{MULTIPLICATION SIGN}"
+        axes.annotate(text, (total, place), (4, -3), textcoords="offset points", weight="bold")
+    left = [0.0] * len(rows)
+    for kind, widths in parts.items():
+        colour = KINDS[kind][1] if kind in KINDS else "#bbbbbb"
+        axes.barh(range(len(rows)), widths, 0.7, left, color=colour, label=kind)
+        left = [start + width for start, width in zip(left, widths, strict=True)]
+    axes.axvline(100, color="#555555", linewidth=0.8, zorder=0)
+    axes.set_yticks(range(len(rows)), [row.case for row in rows])
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0, 1.1 * max(100, *totals)))
+    axes.tick_params(axis="y", length=0)
+    axes.set_xlabel("Time on npu, in % of the same program's on cpu")
+    mean = f"{mean_lead(rows, ['torch']):.2f}\N{MULTIPLICATION SIGN}"
+    figure.suptitle(f"Geometric mean {mean} on {conditions}", fontsize=9)
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
 def draw(results: Results, folder: Path) -> list[Path]:
     """Writes the charts that the results allow, and gives their paths."""
     rows = {name: section.rows for name, section in results.sections.items()}
@@ -122,6 +161,8 @@ def draw(results: Results, folder: Path) -> list[Path]:
             figures[folder / "performance.svg"] = _headline(compared, conditions)
         if rows.get("sweep"):
             figures[folder / "sweep.svg"] = _sweep(rows["sweep"], conditions)
+        if rows.get("programs"):
+            figures[folder / "programs.svg"] = _programs(rows["programs"], conditions)
         for path, figure in figures.items():
             figure.savefig(path, metadata={"Date": None, "Creator": None})
     return list(figures)

@@ -42,6 +42,13 @@ def available_memory() -> int:
     return available
 
 
+def memory_status(field: str) -> int:
+    """A figure of this process in bytes, such as VmHWM, its resident peak."""
+    match = re.search(rf"^{field}:\s*(\d+) kB", Path("/proc/self/status").read_text(), re.MULTILINE)
+    assert match
+    return int(match[1]) << 10
+
+
 class Disturbance:
     """The share of our cores' time that others take: programs here, or a hypervisor's guests."""
 

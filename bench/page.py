@@ -13,7 +13,7 @@ from pathlib import Path
 from . import tables
 from .results import Results
 from .sections import SECTIONS
-from .session import ROOT
+from .process import ROOT
 
 MARKED = re.compile(r"(<!-- (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 

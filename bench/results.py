@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from . import machine
+
 
 @dataclass(frozen=True)
 class Time:
@@ -17,6 +19,10 @@ class Time:
     rounds: list[float]
     form: str
 
+    @staticmethod
+    def of(rounds: list[float], form: str) -> Time:
+        return Time(statistics.median(rounds), rounds, form)
+
 
 @dataclass(frozen=True)
 class Row:
@@ -24,6 +30,8 @@ class Row:
     # The bytes that the case reads and writes.
     traffic: int
     times: dict[str, Time]
+    # For a whole program: each operator's share of Uncanny's time.
+    shares: dict[str, float] = field(default_factory=dict)
 
     def lead(self, over: Iterable[str], of: str = "uncanny") -> float | None:
         """Uncanny's speed as a multiple of the fastest of those libraries that ran."""
@@ -71,6 +79,12 @@ class Results:
     # The share of the cores' time that other programs took. Known once the run is over.
     disturbance: float | None = None
 
+    @staticmethod
+    def here(threads: int, rounds: int, turn_seconds: float) -> Results:
+        """Of a run on this machine that has measured nothing yet."""
+        processor, huge_pages = machine.processor(), machine.huge_pages()
+        return Results(processor, threads, huge_pages, rounds, turn_seconds, {}, {}, {})
+
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(asdict(self), indent=1) + "\n")
 
@@ -80,7 +94,7 @@ class Results:
         sections = {}
         for name, section in saved.pop("sections").items():
             rows = [
-                Row(row["case"], row["traffic"], {k: Time(**t) for k, t in row["times"].items()})
+                Row(**row | {"times": {name: Time(**t) for name, t in row["times"].items()}})
                 for row in section["rows"]
             ]
             sections[name] = Section(rows, [Figure(**figure) for figure in section["figures"]])

@@ -1,54 +1,27 @@
-"""Starts the workers and gives them turns. Outside its turn a worker is stopped by the kernel, so
-no library can spin on a core while another is timed."""
+"""Starts a worker for each library, and gives them turns."""
 
 from __future__ import annotations
 
-import os
-import signal
 import statistics
-import subprocess
 import sys
-import time
 from collections.abc import Iterable, Sequence
-from ctypes.util import find_library
 from dataclasses import dataclass
-from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any
 
 from .cases import Case
 from .libraries import LIBRARIES, PEERS
 from .machine import available_memory
-
-ROOT = Path(__file__).resolve().parent.parent
-STOP_POLL_SECONDS = 1e-4
-# A peer that allocates its result or a temporary gets back memory that is already mapped, on huge
-# pages. The C library's heap would map each large block anew, or else grow to eight times its size.
-READY_HEAP = "thp:always,dirty_decay_ms:-1,muzzy_decay_ms:-1,oversize_threshold:0"
-
-
-class BenchError(Exception):
-    """The run cannot go on."""
-
-
-class MissingLibraryError(BenchError):
-    pass
+from .process import MissingLibraryError, Process, on_threads, ready_heap
 
 
 def _environment(name: str, build: Path, threads: int) -> dict[str, str]:
-    environment = dict(os.environ, OPENBLAS_NUM_THREADS="1", UNCANNY_BUILD_DIR=str(build))
-    if threads:
-        environment.update(OMP_NUM_THREADS=str(threads), UNCANNY_THREADS=str(threads))
+    environment = dict(on_threads(threads), UNCANNY_BUILD_DIR=str(build))
     if name == "openblas":
         environment.update(OPENBLAS_NUM_THREADS=str(threads))
     built = LIBRARIES[name].built
     if not built:
-        heap = find_library("jemalloc")
-        if not heap:
-            raise MissingLibraryError("jemalloc (libjemalloc2) is not installed")
         # With more threads torch.compile starts helper processes, which would not be stopped.
-        environment.update(TORCHINDUCTOR_COMPILE_THREADS="1")
-        return dict(environment, LD_PRELOAD=heap, MALLOC_CONF=READY_HEAP)
+        return dict(environment, TORCHINDUCTOR_COMPILE_THREADS="1", **ready_heap())
     path = build / built
     if not path.exists():
         raise MissingLibraryError(f"the build has no {built}")
@@ -58,67 +31,15 @@ def _environment(name: str, build: Path, threads: int) -> dict[str, str]:
     return dict(environment, LD_LIBRARY_PATH=str(path.parent), LD_PRELOAD=path.name)
 
 
-class Worker:
+class Worker(Process):
     """A library in its own process. With `threads` 0, Uncanny chooses their number."""
 
     def __init__(self, name: str, build: Path, threads: int) -> None:
         self.name = name
         environment = _environment(name, build, threads)
-        self._connection, theirs = Pipe()
-        with theirs:
-            command = [
-                sys.executable,
-                "-m",
-                "bench.worker",
-                str(theirs.fileno()),
-                name,
-                str(threads),
-            ]
-            self._process = subprocess.Popen(
-                command, cwd=ROOT, env=environment, pass_fds=[theirs.fileno()]
-            )
-        self.pid = self._process.pid
-        started, answer = self._receive()
-        if not started:
-            self.close()
-            raise MissingLibraryError(answer)
-        self.version: str = answer[0]
-        self.threads: int = answer[1]
-
-    def send(self, request: str, *arguments: object) -> None:
-        """Starts a method of `worker.Service`."""
-        self._process.send_signal(signal.SIGCONT)
-        self._connection.send((request, arguments))
-
-    def answer(self) -> Any:
-        succeeded, value = self._receive()
-        if not succeeded:
-            raise BenchError(f"{LIBRARIES[self.name].title}: {value}")
-        return value
-
-    def ask(self, request: str, *arguments: object) -> Any:
-        self.send(request, *arguments)
-        return self.answer()
-
-    def _receive(self) -> tuple[bool, Any]:
-        try:
-            succeeded, value = self._connection.recv()
-        except EOFError:
-            title, status = LIBRARIES[self.name].title, self._process.wait()
-            raise BenchError(f"the process of {title} ended with status {status}") from None
-        self._stop()
-        return succeeded, value
-
-    def _stop(self) -> None:
-        """Returns once all its threads have stopped. It asks again, as a shell's `fg` undoes it."""
-        while not os.waitid(os.P_PID, self.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT | os.WNOHANG):
-            os.kill(self.pid, signal.SIGSTOP)
-            time.sleep(STOP_POLL_SECONDS)
-
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._connection.close()
+        super().__init__(LIBRARIES[name].title, ["bench.worker", name, str(threads)], environment)
+        self.version: str = self.description[0]
+        self.threads: int = self.description[1]
 
 
 @dataclass(frozen=True)

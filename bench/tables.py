@@ -44,6 +44,16 @@ def times(rows: Sequence[Row]) -> str:
     return table(lines)
 
 
+def programs(rows: Sequence[Row]) -> str:
+    lines = [["Milliseconds a run", "On `npu`", "On `cpu`", "Lead", "In no operator"]]
+    for row in rows:
+        both = [number(row.times[name].median / 1000) for name in ("uncanny", "torch")]
+        outside = 1 - sum(row.shares.values())
+        lines.append([row.case, *both, f"{row.lead(['torch']):.2f}x", f"{outside:.0%}"])
+    lines.append(["Geometric mean", "", "", f"{mean_lead(rows, ['torch']):.2f}x", ""])
+    return table(lines)
+
+
 def _quantity(text: str, unit: str) -> str:
     return text + (unit if unit in ("x", "%") else f" {unit}")
 
@@ -64,10 +74,11 @@ def figures(measured: Sequence[Figure]) -> str:
 
 def conditions(results: Results) -> str:
     versions = [f"{LIBRARIES[name].title} {v}" for name, v in results.versions.items() if v]
+    turn = f"{results.turn_seconds * 1000:g} ms or one call" if results.turn_seconds else "one run"
     lines = [
         f"- Processor: {results.processor}; {results.threads} threads",
         f"- Libraries: {', '.join(versions)}",
-        f"- Median of {results.rounds} rounds of {results.turn_seconds * 1000:g} ms or one call; "
+        f"- Median of {results.rounds} rounds of {turn}; "
         f"transparent huge pages: {results.huge_pages}",
     ]
     if results.disturbance is not None:

@@ -6,27 +6,22 @@ import ctypes
 import gc
 import importlib
 import math
-import os
-import re
 import resource
-import signal
-import sys
 import time
-import traceback
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .cases import Case
 from .libraries import LIBRARIES
 from .libraries.base import Form, Library
+from .machine import memory_status
 from .operands import Operands, make_operands, poison
+from .process import serve
 
 if TYPE_CHECKING:
     from .operators.workload import Calls, Workload
 
-PR_SET_PDEATHSIG = 1
 PURGE_EVERY_ARENA = b"arena.4096.purge"
 TRIALS = 2
 HEATS = 3
@@ -95,12 +90,6 @@ def _choose(forms: list[Form], trial_seconds: float) -> tuple[Form, float]:
     return min(best.items(), key=lambda pair: pair[1])
 
 
-def _memory_status(field: str) -> int:
-    match = re.search(rf"^{field}:\s*(\d+) kB", Path("/proc/self/status").read_text(), re.MULTILINE)
-    assert match
-    return int(match[1]) << 10
-
-
 class Service:
     """The requests that a worker answers."""
 
@@ -156,10 +145,10 @@ class Service:
         """How far the first calls raise the resident peak above the ready buffers, in bytes."""
         operands = make_operands(case, self._library.allocate)
         Path("/proc/self/clear_refs").write_text("5")
-        before = _memory_status("VmRSS")
+        before = memory_status("VmRSS")
         for form in self._library.forms(operands):
             form.run(2)
-        return max(0, _memory_status("VmHWM") - before)
+        return max(0, memory_status("VmHWM") - before)
 
     def idle_load(self, case: Case, seconds: float) -> float:
         """The cores that the process keeps busy over `seconds`, counted from its last call."""
@@ -169,29 +158,14 @@ class Service:
         return (time.process_time() - start) / seconds
 
 
-def serve(connection: Connection, name: str, threads: int) -> None:
-    """Sends (True, value) or (False, reason): once on starting, then for each request."""
-    try:
-        module = importlib.import_module(f"{__package__}.libraries.{LIBRARIES[name].module}")
-        service = Service(module.Adapter(threads))
-    except ModuleNotFoundError as error:
-        connection.send((False, f"the Python package {error.name} is not installed"))
-        return
+def start(name: str, threads: str) -> Service:
+    module = importlib.import_module(f"{__package__}.libraries.{LIBRARIES[name].module}")
+    service = Service(module.Adapter(int(threads)))
     # A collection in the middle of a turn would be charged to the library.
     gc.disable()
     gc.freeze()
-    connection.send((True, service.describe()))
-    while True:
-        request, arguments = connection.recv()
-        try:
-            connection.send((True, getattr(service, request)(*arguments)))
-        except Exception:
-            connection.send((False, traceback.format_exc()))
+    return service
 
 
 if __name__ == "__main__":
-    # A stopped process could not notice that the benchmark has gone.
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.pop("LD_PRELOAD", None)
-    serve(Connection(int(sys.argv[1])), sys.argv[2], int(sys.argv[3]))
+    serve(start)

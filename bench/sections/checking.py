@@ -10,7 +10,8 @@ import statistics
 import subprocess
 
 from ..results import Figure, Section
-from ..session import BenchError, Session, progress
+from ..process import BenchError
+from ..session import Session, progress
 
 # What a round does, and the program's arguments.
 PROGRAMS = {

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from ..all_reduce import serve
 from ..results import Figure, Section
-from ..session import BenchError, Session, progress
+from ..process import BenchError
+from ..session import Session, progress
 
 SIZES = (2, 3)
 # A label, the count of f32, the calls in a round, and the least share of the peer's speed.

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from ..cases import Case, select
 from ..results import Figure, Section
-from ..session import BenchError, Session, progress
+from ..process import BenchError
+from ..session import Session, progress
 
 TEMPLATE_CASES = [Case(name, t, 4096, 4096) for name in ("ReLU", "Sigmoid") for t in ("f32", "f16")]
 TINY = Case("ReLU", "f32", 1, 1024)
