@@ -38,6 +38,10 @@ class Row:
         times = [self.times[name].median for name in over if name in self.times]
         return min(times) / self.times[of].median if times and of in self.times else None
 
+    def share_of_limit(self) -> float | None:
+        """Uncanny's speed as a share of the copy's, or of the multiply-adds' if they are slower."""
+        return max(self.lead([limit]) or 0 for limit in ("copy", "fma")) or None
+
 
 def mean_lead(rows: Iterable[Row], over: Iterable[str], of: str = "uncanny") -> float | None:
     leads = [lead for row in rows if (lead := row.lead(over, of))]

@@ -28,9 +28,9 @@ def table(lines: Sequence[Sequence[str]]) -> str:
 
 def times(rows: Sequence[Row]) -> str:
     names = [name for name in LIBRARIES if any(name in row.times for row in rows)]
-    lines = [["Microseconds a call", *(LIBRARIES[n].title for n in names), "Lead", "Of copy"]]
+    lines = [["Microseconds a call", *(LIBRARIES[n].title for n in names), "Lead", "Of limit"]]
     for row in rows:
-        lead, share = row.lead(READY_PEERS), row.lead(["copy"])
+        lead, share = row.lead(READY_PEERS), row.share_of_limit()
         lines.append(
             [
                 row.case,

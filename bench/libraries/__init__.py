@@ -22,6 +22,7 @@ LIBRARIES = {
     "ort": Entry("ONNX Runtime", "onnx_runtime"),
     "compile": Entry("torch.compile", "torch_compiled"),
     "copy": Entry("Copy", "plain_copy", "bench/libbench_copy.so"),
+    "fma": Entry("FMA", "multiply_add", "bench/libbench_fma.so"),
 }
 # The peers that run an operator as it is called, with no compiler at run time.
 READY_PEERS = ("onednn", "torch", "ort")

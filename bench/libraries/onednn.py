@@ -8,12 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..operands import Operands
 from . import native
-from .base import Form, Library
+from .base import Form, Library, looped
+
+if TYPE_CHECKING:
+    from ..operators.workload import Calls
 
 
 class Adapter(Library):
@@ -38,6 +42,17 @@ class Adapter(Library):
             self._module.omp_set_num_threads(threads)
             if call := native.Call(self._module, case.operator, x, *others, operands.output):
                 yield Form(f"{call}{note}", partial(self._run, call, threads))
+
+    def workload_forms(self, calls: Calls) -> Iterator[Form]:
+        # Here, so that the other sections run without PyTorch in this process.
+        from .onednn_operators import Primitives, requests
+
+        self._module.omp_set_num_threads(self.threads)
+        has_layouts = calls.ours[0].startswith("Convolution")
+        for name in ("plain layouts", "its own layouts, with reorders")[: 1 + has_layouts]:
+            if call := Primitives(self._module, requests(calls.ours), name != "plain layouts"):
+                calls.check(call, f"oneDNN's {calls.ours[0]}")
+                yield Form(name, looped(call))
 
     def _run(self, call: native.Call, threads: int, count: int) -> None:
         self._module.omp_set_num_threads(threads)

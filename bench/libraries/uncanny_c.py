@@ -49,17 +49,9 @@ class Adapter(Library):
         # Here, so that the other sections run without PyTorch in this process.
         import torch
 
-        from ..operators.workload import find_error
         from .aclnn import Operators
 
         torch.set_num_threads(1)
         call = Operators(self._module, Path(os.environ["UNCANNY_BUILD_DIR"])).prepare(*calls.ours)
-        if calls.output is not None:
-            before = calls.output.clone()
-            theirs = next(iter(calls.theirs.values()))()
-            expected = (theirs if torch.is_tensor(theirs) else theirs[0]).clone()
-            calls.output.copy_(before)
-            call()
-            if error := find_error(calls.output, expected):
-                raise RuntimeError(f"aclnn{calls.ours[0]} is wrong: {error}")
+        calls.check(call, f"aclnn{calls.ours[0]}")
         yield Form("aclnn: both phases, synchronise", looped(call))

@@ -1,6 +1,16 @@
 """The operators that models spend their time in, in their shapes. Each family has a module."""
 
-from . import elementwise, indexing, products, reductions, windows
+from . import attention, convolutions, elementwise, indexing, norms, products, reductions, windows
 from .workload import WORKLOADS
 
-__all__ = ["WORKLOADS", "elementwise", "indexing", "products", "reductions", "windows"]
+__all__ = [
+    "WORKLOADS",
+    "attention",
+    "convolutions",
+    "elementwise",
+    "indexing",
+    "norms",
+    "products",
+    "reductions",
+    "windows",
+]

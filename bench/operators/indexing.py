@@ -39,3 +39,21 @@ def scatter_add(make: Tensors, rows: int, columns: int) -> Calls:
     index = make.holding(torch.randint(columns, (rows, columns)))
     theirs = {"scatter_add": lambda: torch.scatter_add(x, 1, index, terms, out=y)}
     return Calls(("ScatterAdd", x, 1, index, terms, y), theirs, y)
+
+
+@workload("Normal f32 3072x768", 3072, 768)
+def normal(make: Tensors, *shape: int) -> Calls:
+    x = make.zeros(*shape)
+    return Calls(("InplaceNormal", x, 0.0, 1.0, 1, 0), {"normal_": x.normal_}, None)
+
+
+@workload("Uniform f32 3072x768", 3072, 768)
+def uniform(make: Tensors, *shape: int) -> Calls:
+    x = make.zeros(*shape)
+    return Calls(("InplaceUniform", x, 0.0, 1.0, 1, 0), {"uniform_": x.uniform_}, None)
+
+
+@workload("Bernoulli f32 1024x768", 1024, 768)
+def bernoulli(make: Tensors, *shape: int) -> Calls:
+    x = make.zeros(*shape)
+    return Calls(("InplaceBernoulli", x, 0.9, 1, 0), {"bernoulli": lambda: x.bernoulli_(0.9)}, None)

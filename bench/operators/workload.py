@@ -49,6 +49,22 @@ class Calls:
     # Bytes to read and write, if that is not each tensor once.
     traffic: int = 0
 
+    def check(self, call: Callable[[], None], name: str) -> None:
+        """Loose, since the tests judge accuracy: it only keeps a wrong call from being timed."""
+        if self.output is None:
+            return
+        before = [(each, each.clone()) for each in self.ours if torch.is_tensor(each)]
+        theirs = next(iter(self.theirs.values()))()
+        expected = (theirs if torch.is_tensor(theirs) else theirs[0]).to(torch.float64, copy=True)
+        for tensor, values in before:
+            tensor.copy_(values)
+        call()
+        error = (self.output - expected).abs().max().item()
+        is_float = self.output.is_floating_point()
+        share = math.sqrt(torch.finfo(self.output.dtype).eps) if is_float else 0
+        if not error <= share * expected.abs().max().item():
+            raise RuntimeError(f"{name} is wrong: it differs from PyTorch by {error}")
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -77,12 +93,3 @@ def workload(name: str, *arguments: Any) -> Callable[[Maker], Maker]:
         return make
 
     return register
-
-
-def find_error(result: Tensor, expected: Tensor) -> str | None:
-    """Loose, since the tests judge accuracy: it only keeps a wrong call from being timed."""
-    error = (result.double() - expected.double()).abs().max().item()
-    share = math.sqrt(torch.finfo(result.dtype).eps) if result.is_floating_point() else 0
-    if error <= share * expected.double().abs().max().item():
-        return None
-    return f"it differs from PyTorch by {error}"

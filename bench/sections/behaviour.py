@@ -42,7 +42,7 @@ def scale(session: Session) -> Section:
     for case in _each(session, LARGE, 11, "ten times the size"):
         (ratio,) = _ratios(session, case, replace(case, rows=10 * case.rows))
         label = f"{case}: time per element at ten times the size"
-        figures.append(Figure(label, ratio / 10, "x", at_most=1.3))
+        figures.append(Figure(label, ratio / 10, "x", at_most=1.2))
     return Section(figures=figures)
 
 

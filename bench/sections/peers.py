@@ -22,7 +22,7 @@ def measure(session: Session, cases: Sequence[Case], names: Iterable[str]) -> di
     for index, case in enumerate(cases, 1):
         progress(f"{index}/{len(cases)} {case}")
         times = {
-            name: Time(timing.seconds * 1e6, [s * 1e6 for s in timing.rounds], timing.form)
+            name: Time.of([seconds * 1e6 for seconds in timing.rounds], timing.form)
             for name, timing in session.compare(case, names).items()
         }
         if times:
@@ -41,7 +41,7 @@ def _case_figures(case: Case, row: Row) -> Iterator[Figure]:
     large_f32 = case.dtype == "f32" and case.traffic >= BEYOND_CACHE
     norm = case.operator == "LayerNorm"
     if large_f32 and (lead := row.lead(["copy"])):
-        yield Figure(f"{case}: share of the copy's speed", 100 * lead, "%", 85 if norm else 65)
+        yield Figure(f"{case}: share of the copy's speed", 100 * lead, "%", 85 if norm else 80)
     if large_f32 and (lead := row.lead(["onednn"])):
         yield Figure(f"{case}: speed over oneDNN's", lead, "x", at_least=1.5)
     if norm and (lead := row.lead(["torch"])):
@@ -57,7 +57,7 @@ def headline(session: Session) -> Section:
     if mean := mean_lead(rows.values(), READY_PEERS):
         label = "Geometric mean of the speed over the fastest of oneDNN, PyTorch and ONNX Runtime"
         whole = tuple(rows) == HEADLINE and set(READY_PEERS) <= set(session.libraries)
-        figures.append(Figure(label, mean, "x", at_least=2.5 if whole else None))
+        figures.append(Figure(label, mean, "x", at_least=3 if whole else None))
     if "compile" in session.versions and (mean := mean_lead(rows.values(), PEERS)):
         figures.append(Figure("The same, with torch.compile among them", mean, "x"))
     if mean := mean_lead(rows.values(), READY_PEERS, of="python"):
