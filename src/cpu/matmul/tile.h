@@ -60,7 +60,7 @@ static inline struct unc_row_layout unc_row_layout(enum unc_row_form form, int64
     layout.powers = 2 * layout.padded;
     layout.rounding = layout.powers + unc_round_up(4 * layout.padded / UNC_RUN, 64);
     layout.digits = layout.rounding + unc_round_up(sizeof(struct unc_rounding), 64);
-    layout.size = form == UNC_ROW_FLOATS  ? unc_round_up(4 * depth, 64)
+    layout.size = form == UNC_ROW_FLOATS  ? unc_round_up(4 * depth, 64) | 64 /* spread over the cache */
                   : form == UNC_ROW_WORDS ? layout.digits
                                           : layout.digits + UNC_DIGIT_VECTORS * layout.padded / 2;
     return layout;
@@ -119,6 +119,11 @@ struct unc_matmul_kernels {
      * run of an extreme size. `room` has UNC_MOST_DEPTH floats. */
     bool (*prepare)(const struct unc_matmul *product, enum unc_row_form form, const void *row,
                     char *to, float *room);
+
+    /* Makes rows of floats, `stride` apart, from floats whose columns are dense. Gives how many of
+     * the first rows it has done. */
+    int64_t (*transpose)(const struct unc_matmul *product, const char *x, int64_t rows, float *to,
+                         int64_t stride);
 
     /* For few rows; w is read where it lies. The first two take floats with no scale. `integers`
      * takes whole runs in dense columns, with no offset, and digits if they are 4-bit. */

@@ -10,6 +10,7 @@ enum {
     PASS_BYTES = 4 << 20,  /* of prepared rows */
     GEMV_BYTES = 32 << 10, /* of w in a GEMV's tile: about 2 us */
     PREPARE_BYTES = 32 << 10,
+    TRANSPOSED_ROWS = 32,  /* prepared at once, so that whole cache lines are read */
     TILES_A_THREAD = 8,    /* so that the last to end keeps the others waiting little */
     LEAST_TILE_ROWS = 96,  /* packing costs as much as about 4 rows */
     LEAST_SHARED = 1 << 16 /* multiplications; fewer take less time than a fork and a join */
@@ -22,7 +23,7 @@ struct job {
     const struct unc_matmul_kernels *kernels;
     unc_tile_kernel *kernel;
     enum unc_row_form form;
-    bool packs, vnni;
+    bool packs, transposes, vnni;
     int64_t tile_rows, tile_columns, tiles_down, tiles_across;
 
     /* A pass is some whole items of the batch, or some rows of one. */
@@ -56,14 +57,20 @@ static void prepare_rows(void *argument, int64_t chunk) {
     struct job *job = argument;
     struct unc_panel *panel = find_panel(job);
     int64_t end = unc_min((chunk + 1) * job->lines_a_chunk, job->items * job->rows);
-    for (int64_t line = chunk * job->lines_a_chunk; panel && line < end; line++) {
+    for (int64_t line = chunk * job->lines_a_chunk; panel && line < end;) {
         const char *row =
             matrix_at(job, UNC_MATMUL_X, &job->product->x, job->first_item + line / job->rows,
                       job->first_row + line % job->rows);
-        if (!job->kernels->prepare(job->product, job->form, row, job->prepared + line * job->pitch,
-                                   panel->weights)) {
+        char *to = job->prepared + line * job->pitch;
+        const int64_t together = unc_min(end - line, job->rows - line % job->rows);
+        const int64_t done = job->transposes
+                                 ? job->kernels->transpose(job->product, row, together, (float *)to,
+                                                           job->pitch / (int64_t)sizeof(float))
+                                 : 0;
+        if (!done && !job->kernels->prepare(job->product, job->form, row, to, panel->weights)) {
             atomic_store_explicit(&job->needs_floats, true, memory_order_relaxed);
         }
+        line += unc_max(done, 1);
     }
 }
 
@@ -174,7 +181,10 @@ static unc_status run_passes(struct job *job) {
         (job->form != UNC_ROW_FLOATS || p->x.type != UNC_F32 || p->x.column_stride != 1)) {
         job->layout = unc_row_layout(job->form, p->depth);
         job->pitch = job->layout.size;
-        job->lines_a_chunk = unc_divide_up(PREPARE_BYTES, job->pitch);
+        job->transposes = job->form == UNC_ROW_FLOATS && unc_dtype_is_float(p->x.type) &&
+                          p->x.row_stride == 1 && p->x.column_stride != 1;
+        job->lines_a_chunk = unc_round_up(unc_divide_up(PREPARE_BYTES, job->pitch),
+                                          job->transposes ? TRANSPOSED_ROWS : 1);
         int64_t lines = unc_round_up(unc_divide_up(PASS_BYTES, job->pitch), LEAST_TILE_ROWS);
         pass_rows = unc_min(p->rows, lines);
         pass_items = unc_min(items, lines / pass_rows);

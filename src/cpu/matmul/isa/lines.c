@@ -139,11 +139,15 @@ static vf32 recompute_cancelled(const struct unc_tile *tile, int64_t row, int64_
     return sum;
 }
 
+/* Of whole vectors. `biases` may be null. */
 VEC_INLINE void write_rows(unc_dtype type, char *to, int64_t stride, int64_t rows, int64_t columns,
-                           const float *sums) {
-    for (int64_t row = 0; row < rows; row++) {
-        write_dense(type, to + row * stride * vec_size_of(type), columns,
-                    sums + row * UNC_PANEL_COLUMNS);
+                           const float *sums, const float *biases) {
+    for (int64_t i = 0; i < columns; i += VEC_LANES) {
+        const vf32 bias = biases ? load_floats(biases + i) : vec_splat(-0.0F);
+        for (int64_t row = 0; row < rows; row++) {
+            vec_store(type, to + (row * stride + i) * vec_size_of(type),
+                      load_floats(sums + row * UNC_PANEL_COLUMNS + i) + bias);
+        }
     }
 }
 
@@ -155,15 +159,6 @@ void write_sums(const struct unc_tile *tile, int64_t row, int64_t rows, int64_t 
     _Alignas(64) float line[UNC_PANEL_COLUMNS];
     column += tile->first;
     const bool as_they_are = !bias && !factor && !p->accumulates;
-    if (as_they_are && p->y.column_stride == 1 && p->y.type != UNC_BF16) {
-        char *y = tile->y + (row * p->y.row_stride + column) * vec_size_of(p->y.type);
-        if (p->y.type == UNC_F32) {
-            write_rows(UNC_F32, y, p->y.row_stride, rows, columns, sums);
-        } else {
-            write_rows(UNC_F16, y, p->y.row_stride, rows, columns, sums);
-        }
-        return;
-    }
     if (bias) {
         read_line(p->bias.type, bias, column * p->bias.column_stride, p->bias.column_stride,
                   columns, biases);
@@ -175,6 +170,15 @@ void write_sums(const struct unc_tile *tile, int64_t row, int64_t rows, int64_t 
     const bool of_bytes = bias && p->bias.type == UNC_I32 && p->x.type == UNC_I8 &&
                           p->w.type == UNC_I8 && !tile->data[UNC_MATMUL_SCALE] &&
                           !tile->data[UNC_MATMUL_OFFSET];
+    if (!factor && !p->accumulates && !of_bytes && p->y.column_stride == 1 &&
+        columns % VEC_LANES == 0) {
+        char *y = tile->y + (row * p->y.row_stride + column) * vec_size_of(p->y.type);
+        const float *added = bias ? biases : NULL;
+        p->y.type == UNC_F32   ? write_rows(UNC_F32, y, p->y.row_stride, rows, columns, sums, added)
+        : p->y.type == UNC_F16 ? write_rows(UNC_F16, y, p->y.row_stride, rows, columns, sums, added)
+                               : write_rows(UNC_BF16, y, p->y.row_stride, rows, columns, sums, added);
+        return;
+    }
     for (int64_t end = row + rows; row < end; row++, sums += UNC_PANEL_COLUMNS) {
         char *y = tile->y +
                   (row * p->y.row_stride + column * p->y.column_stride) * vec_size_of(p->y.type);

@@ -18,38 +18,62 @@ VEC_INLINE vf32 fields_as_pair(int bits, vf32 word, int index) {
                   ((vu32)signed_field((vi32)word, bits, 2 * index + 1) << 16));
 }
 
-/* Transposes dense columns, 16 bytes of each at a time. Gives the rows of w done. */
+/* Transposes `lanes` dense lines, 16 bytes of each at a time, into the lanes of vectors that lie
+ * `stride` floats apart. The last line stands in for any beyond it. */
+VEC_INLINE void transpose_lines(unc_dtype type, bool pairs, const char *from, int64_t pitch,
+                                int64_t lanes, int64_t bytes, float *to, int64_t stride) {
+    const int bits = (int)unc_matrix_bytes(type, 8), lines = 32 / bits / (pairs ? 2 : 1);
+    uint32_t lane[VEC_LANES];
+    for (int i = 0; i < VEC_LANES; i++) {
+        lane[i] = (uint32_t)unc_min(i, lanes - 1);
+    }
+    for (int64_t byte = 0; byte < bytes; byte += QUAD_BYTES) {
+        /* The next lines: a cache line of each in every four turns. */
+        int64_t next = VEC_LANES + byte % LINE / QUAD_BYTES * (VEC_LANES / 4);
+        VEC_UNROLL
+        for (int i = 0; i < VEC_LANES / 4; i++) {
+            vec_prefetch(from + byte, (next + i) * pitch);
+        }
+        struct vec_quads quads = vec_load_quads(from + byte, lane, pitch);
+        VEC_UNROLL
+        for (int word = 0; word < 4; word++) {
+            VEC_UNROLL
+            for (int i = 0; i < lines; i++, to += stride) {
+                store_floats(to, pairs ? fields_as_pair(bits, quads.word[word], i)
+                                       : field_as_float(type, quads.word[word], i));
+            }
+        }
+    }
+}
+
+/* Packs dense columns. Gives the rows of w done. */
 VEC_INLINE int64_t transpose(unc_dtype type, bool pairs, const struct unc_tile *tile, int64_t start,
                              int64_t depth) {
-    const int bits = (int)unc_matrix_bytes(type, 8), lines = 32 / bits / (pairs ? 2 : 1);
     const int64_t pitch = unc_matrix_bytes(type, tile->product->w.column_stride);
     const int64_t bytes = unc_matrix_bytes(type, depth) & -QUAD_BYTES;
     for (int64_t column = 0; column < tile->columns; column += VEC_LANES) {
         const char *from = tile->w + (tile->first + column) * pitch + unc_matrix_bytes(type, start);
-        float *to = strip_at(tile->panel, pairs ? depth / 2 : depth, column);
-        uint32_t lane[VEC_LANES];
-        for (int i = 0; i < VEC_LANES; i++) {
-            lane[i] = (uint32_t)unc_min(i, tile->columns - column - 1);
-        }
-        for (int64_t byte = 0; byte < bytes; byte += QUAD_BYTES) {
-            /* The next columns: a line of each in every four turns. */
-            int64_t next = VEC_LANES + byte % LINE / QUAD_BYTES * (VEC_LANES / 4);
-            VEC_UNROLL
-            for (int i = 0; i < VEC_LANES / 4; i++) {
-                vec_prefetch(from + byte, (next + i) * pitch);
-            }
-            struct vec_quads quads = vec_load_quads(from + byte, lane, pitch);
-            VEC_UNROLL
-            for (int word = 0; word < 4; word++) {
-                VEC_UNROLL
-                for (int i = 0; i < lines; i++, to += STRIP) {
-                    store_floats(to, pairs ? fields_as_pair(bits, quads.word[word], i)
-                                           : field_as_float(type, quads.word[word], i));
-                }
-            }
-        }
+        transpose_lines(type, pairs, from, pitch, tile->columns - column, bytes,
+                        strip_at(tile->panel, pairs ? depth / 2 : depth, column), STRIP);
     }
-    return bytes * 8 / bits;
+    return bytes * 8 / unc_matrix_bytes(type, 8);
+}
+
+VEC_INLINE int64_t transpose_rows_of(unc_dtype type, const struct unc_matmul *p, const char *x,
+                                     int64_t rows, float *to, int64_t stride) {
+    const int64_t pitch = p->x.column_stride * vec_size_of(type);
+    const int64_t bytes = rows * vec_size_of(type) & -QUAD_BYTES;
+    for (int64_t k = 0; k < p->depth; k += VEC_LANES) {
+        transpose_lines(type, false, x + k * pitch, pitch, p->depth - k, bytes, to + k, stride);
+    }
+    return bytes / vec_size_of(type);
+}
+
+int64_t transpose_rows(const struct unc_matmul *p, const char *x, int64_t rows, float *to,
+                       int64_t stride) {
+    return p->x.type == UNC_F32   ? transpose_rows_of(UNC_F32, p, x, rows, to, stride)
+           : p->x.type == UNC_F16 ? transpose_rows_of(UNC_F16, p, x, rows, to, stride)
+                                  : transpose_rows_of(UNC_BF16, p, x, rows, to, stride);
 }
 
 static int64_t transpose_floats(const struct unc_tile *tile, int64_t start, int64_t depth) {
@@ -102,12 +126,43 @@ static void clear_spare(const struct unc_tile *tile, int64_t lines) {
     }
 }
 
+enum { ROWS_AHEAD = 8 };
+
+VEC_INLINE void copy_rows_of(unc_dtype type, const struct unc_tile *tile, int64_t start,
+                             int64_t depth) {
+    const int64_t size = vec_size_of(type), pitch = tile->product->w.row_stride * size;
+    const char *from = tile->w + start * pitch + tile->first * size;
+    float *to = tile->panel->weights;
+    for (int64_t k = 0; k < depth; k++, to += STRIP) {
+        VEC_UNROLL
+        for (int column = 0; column < UNC_PANEL_COLUMNS; column += VEC_LANES) {
+            const char *at = from + k * pitch + column * size;
+            if (column * size % LINE == 0) {
+                vec_prefetch(at, ROWS_AHEAD * pitch + LINE - 1);
+            }
+            store_floats(to + column / STRIP * depth * STRIP + column % STRIP, vec_load(type, at));
+        }
+    }
+}
+
+/* Packs dense rows of floats that fill the panel. Gives the rows done, which are all or none. */
+static int64_t copy_rows(const struct unc_tile *tile, int64_t start, int64_t depth) {
+    const struct unc_matrix *w = &tile->product->w;
+    if (w->column_stride != 1 || tile->columns < UNC_PANEL_COLUMNS || depth == 0 ||
+        !unc_dtype_is_float(w->type)) {
+        return 0;
+    }
+    w->type == UNC_F32   ? copy_rows_of(UNC_F32, tile, start, depth)
+    : w->type == UNC_F16 ? copy_rows_of(UNC_F16, tile, start, depth)
+                         : copy_rows_of(UNC_BF16, tile, start, depth);
+    return depth;
+}
+
 void pack_floats(const struct unc_tile *tile, int64_t start, int64_t depth) {
-    enum { ROWS_AHEAD = 8 };
     const struct unc_matrix *w = &tile->product->w;
     const int64_t line_bytes = w->column_stride == 1 ? unc_matrix_bytes(w->type, tile->columns) : 0;
-    for (int64_t k = w->row_stride == 1 ? transpose_floats(tile, start, depth) : 0; k < depth;
-         k++) {
+    for (int64_t k = (w->row_stride == 1 ? transpose_floats : copy_rows)(tile, start, depth);
+         k < depth; k++) {
         int64_t first = (start + k) * w->row_stride + tile->first * w->column_stride;
         for (int64_t byte = 0; byte < line_bytes; byte += LINE) {
             vec_prefetch(tile->w,

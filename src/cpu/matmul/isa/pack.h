@@ -4,6 +4,7 @@
 
 #include "cpu/matmul/tile.h"
 
+#define transpose_rows UNC_ISA_NAME(unc_matmul_transpose_rows)
 #define pack_floats UNC_ISA_NAME(unc_matmul_pack_floats)
 #define pack_words UNC_ISA_NAME(unc_matmul_pack_words)
 
@@ -11,5 +12,8 @@
  * 16-bit integers from neighbouring rows, and their scales apart. */
 void pack_floats(const struct unc_tile *tile, int64_t start, int64_t depth);
 void pack_words(const struct unc_tile *tile, int64_t start, int64_t depth);
+
+int64_t transpose_rows(const struct unc_matmul *product, const char *x, int64_t rows, float *to,
+                       int64_t stride);
 
 #endif
