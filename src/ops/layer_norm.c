@@ -6,6 +6,7 @@
 #include "ops/copy.h"
 #include "ops/moments.h"
 #include "ops/norm.ops.h"
+#include "ops/row.h"
 
 enum { FAST_ROW_LIMIT = 583705600 };
 
@@ -187,33 +188,6 @@ static struct unc_ref grouped(const struct unc_ref *ref, int axis, int64_t group
     return unc_insert_axis(&one, axis, groups, one.shape[axis] * ref->stride[axis]);
 }
 
-/* One group's share of a weight or a bias, repeated over a channel's elements. */
-static const struct unc_ref *share_of(struct unc_ref *share, const struct unc_ref *factor,
-                                      int64_t group, int64_t channels) {
-    if (!unc_is_present(factor)) {
-        return NULL;
-    }
-    *share = unc_slice(factor, 0, group * channels, channels, 1);
-    for (int axis = 1; axis < UNC_MAX_RANK; axis++) {
-        share->stride[axis] = 0;
-    }
-    return share;
-}
-
-/* All rows of a step have one weight, so a group with its own needs its own step. */
-static void add_groups(struct unc_plan *plan, const struct unc_norm_operands *all) {
-    for (int64_t group = 0; group < all->x->shape[1] && plan->status == UNC_OK; group++) {
-        struct unc_ref y = unc_select(all->y, 1, group), x = unc_select(all->x, 1, group);
-        struct unc_ref mean = unc_select(all->mean, 1, group), weight;
-        struct unc_ref rstd = unc_select(all->rstd, 1, group), bias;
-        add_norm(plan,
-                 &(struct unc_norm_operands){
-                     &y, &mean, &rstd, &x, share_of(&weight, all->weight, group, x.shape[1]),
-                     share_of(&bias, all->bias, group, x.shape[1]), all->eps},
-                 1);
-    }
-}
-
 /* With axes of one element added at the end. */
 static unc_value padded(struct unc_plan *plan, struct unc_ref ref, int rank) {
     while (ref.rank < rank) {
@@ -222,16 +196,26 @@ static unc_value padded(struct unc_plan *plan, struct unc_ref ref, int rank) {
     return unc_keep(plan, ref);
 }
 
-static void add_wide_groups(struct unc_plan *plan, struct unc_norm_operands all) {
-    const int rank = all.x->rank;
-    const int64_t groups = all.x->shape[1];
-    all.mean = padded(plan, *all.mean, rank);
-    all.rstd = padded(plan, *all.rstd, rank);
-    all.weight =
-        unc_is_present(all.weight) ? padded(plan, grouped(all.weight, 0, groups), rank - 1) : NULL;
-    all.bias =
-        unc_is_present(all.bias) ? padded(plan, grouped(all.bias, 0, groups), rank - 1) : NULL;
-    add_wide_norm(plan, &all, 2);
+/* The primitive's rows share their weights, so groups with their own are measured and then scaled.
+ */
+static void add_weighted_groups(struct unc_plan *plan, const struct unc_norm_operands *all) {
+    const unc_value x = all->x;
+    const struct unc_moments moments = unc_moments_of(plan, x, ~axes_before(2));
+    const unc_value rstd = unc_rstd_of(plan, &moments, all->eps);
+    const unc_value outs[] = {padded(plan, *all->mean, x->rank), padded(plan, *all->rstd, x->rank)};
+    unc_store_all(plan, 2, outs, (unc_value[]){moments.mean, rstd});
+    unc_value slope = unc_finite_rstd(plan, rstd), shift = unc_constant(plan, unc_real(-0.0));
+    if (unc_is_present(all->weight)) {
+        slope = unc_mul(plan, slope, padded(plan, grouped(all->weight, 0, x->shape[1]), x->rank - 1));
+    }
+    if (unc_is_present(all->bias)) {
+        shift = padded(plan, grouped(all->bias, 0, x->shape[1]), x->rank - 1);
+    }
+    int64_t channels[UNC_MAX_RANK];
+    for (int axis = 0; axis < x->rank; axis++) {
+        channels[axis] = axis < 3 ? x->shape[axis] : 1;
+    }
+    unc_store_affine(plan, all->y, x, NULL, (unc_value[]){moments.mean, slope, shift}, channels, 3);
 }
 
 unc_status unc_lower_group_norm(struct unc_plan *plan, const struct unc_group_norm_arguments *a) {
@@ -259,11 +243,8 @@ unc_status unc_lower_group_norm(struct unc_plan *plan, const struct unc_group_no
     struct unc_ref mean = unc_temporary(plan, type_or(given->mean, UNC_F32), 2, x.shape);
     struct unc_ref rstd = unc_temporary(plan, type_or(given->rstd, UNC_F32), 2, x.shape);
     struct unc_norm_operands all = {&y, &mean, &rstd, &x, given->weight, given->bias, given->eps};
-    if (x.dtype == UNC_F64) {
-        add_wide_groups(plan, all);
-    } else if (unc_is_present(given->weight) || unc_is_present(given->bias)) {
-        all = with_usual_factors(plan, all);
-        add_groups(plan, &all);
+    if (x.dtype == UNC_F64 || unc_is_present(given->weight) || unc_is_present(given->bias)) {
+        add_weighted_groups(plan, &all);
     } else {
         add_norm(plan, &all, 2);
     }

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/place.h"
 #include "ops/copy.h"
 #include "ops/fold.h"
 #include "ops/layer_norm.h"
 #include "ops/norm.ops.h"
 
-/* A shorter row would leave most of a vector empty. */
-enum { SHORTEST_AFFINE_ROW = 8 };
+/* A shorter run would leave most of a vector empty. */
+enum { SHORTEST_VECTOR_RUN = 8 };
 
 static bool has_dense_rows(const struct unc_ref *ref, int outer) {
     uint64_t dense = 1; /* may wrap in an empty ref */
@@ -48,12 +49,30 @@ struct rows {
     const struct unc_ref *gradient, *mean; /* as the primitive takes them */
 };
 
+/* Whether x and y have one layout, in which the rows of a softmax lie side by side. */
+static bool are_side_by_side(const struct rows *rows) {
+    const struct unc_ref *x = rows->x, *y = rows->y;
+    const int last = x->rank - 1;
+    if (rows->function > UNC_ROW_LOG_SOFTMAX || rows->outer != last || last == 0 ||
+        x->dtype != y->dtype || x->stride[last] != y->stride[last] || has_dense_rows(x, last) ||
+        x->shape[last] > UNC_LONGEST_STRIDED_ROW) {
+        return false;
+    }
+    struct unc_space space;
+    unc_set_space(&space, (const struct unc_ref *[]){y, x}, 2, 0, last);
+    unc_space_simplify(&space);
+    return unc_space_last_stride(&space, 0) == 1 && unc_space_last_stride(&space, 1) == 1 &&
+           space.shape[space.rank - 1] >= SHORTEST_VECTOR_RUN;
+}
+
 /* x must have elements. */
 static void add_rows(struct unc_plan *plan, const struct rows *rows) {
+    const bool across = are_side_by_side(rows);
     unc_dtype type = common_type(rows->y, rows->x);
     struct unc_ref x_room, y_room;
-    const struct unc_ref *x = readable(plan, &x_room, rows->x, type, rows->outer), *y = rows->y;
-    if (y->dtype != type || !has_dense_rows(y, rows->outer)) {
+    const struct unc_ref *x = across ? rows->x : readable(plan, &x_room, rows->x, type, rows->outer);
+    const struct unc_ref *y = rows->y;
+    if (!across && (y->dtype != type || !has_dense_rows(y, rows->outer))) {
         /* A copy of x is ours to overwrite. */
         y_room = x == &x_room ? x_room : unc_temporary(plan, type, y->rank, y->shape);
         y = &y_room;
@@ -68,6 +87,7 @@ static void add_rows(struct unc_plan *plan, const struct rows *rows) {
     row->lift = rows->plus_one ? 1 : -0.0F;
     row->eps = rows->eps;
     row->length = unc_count_axes(x, rows->outer, x->rank);
+    row->stride = across ? x->stride[rows->outer] : 1;
     unc_set_space(&row->rows, operands, UNC_ROW_OPERANDS, 0, rows->outer);
     unc_space_simplify(&row->rows);
     if (y != rows->y) {
@@ -171,7 +191,7 @@ void unc_store_affine(struct unc_plan *plan, const struct unc_ref *y, const stru
                       const struct unc_ref *gradient, const unc_value *coefficients,
                       const int64_t *shape, int outer) {
     const bool by_rows = are_usual_rows(y, gradient ? gradient : x, x, outer) &&
-                         unc_count_axes(x, outer, x->rank) >= SHORTEST_AFFINE_ROW;
+                         unc_count_axes(x, outer, x->rank) >= SHORTEST_VECTOR_RUN;
     int64_t extents[UNC_MAX_RANK];
     memcpy(extents, shape, x->rank * sizeof *shape);
     extents[x->rank - 1] = UNC_AFFINE_COEFFICIENTS;

@@ -49,6 +49,8 @@ enum unc_row_function {
     UNC_ROW_ROTATE_PAIRS
 };
 
+enum { UNC_ROW_FUNCTIONS = UNC_ROW_ROTATE_PAIRS + 1, UNC_LONGEST_STRIDED_ROW = 4096 };
+
 struct unc_row {
     enum unc_row_function function;
     unc_dtype type;           /* of X and Y: f32, f16 or bf16 */
@@ -57,6 +59,10 @@ struct unc_row {
     float lift;               /* 1, or -0 to add nothing */
     double eps;               /* finite, and not negative */
     int64_t length;
+
+    /* Between the elements of a row of X and of Y. It is 1, except that a softmax or its logarithm
+     * may have rows of up to UNC_LONGEST_STRIDED_ROW that lie side by side instead. */
+    int64_t stride;
     struct unc_space rows; /* picks a row of each operand; simplified */
 };
 

@@ -154,12 +154,13 @@ static void cut_into_tiles(struct job *job) {
         job->parts = unc_divide_up(reach, job->part_keys);
     }
 
-    const int64_t head_bytes = (unc_round_up(attention->key_size, UNC_WIDEST_VECTOR) +
-                                unc_round_up(attention->value_size, UNC_WIDEST_VECTOR)) *
-                               (int64_t)sizeof(float);
+    const int64_t size = sizeof(float);
+    const int64_t value_bytes = unc_round_up(attention->value_size, UNC_WIDEST_VECTOR) * size;
+    const int64_t head_bytes =
+        unc_round_up(attention->key_size, UNC_WIDEST_VECTOR) * size + value_bytes;
     const bool dense = unc_head_is_dense(attention, UNC_ATTENTION_KEY) &&
                        unc_head_is_dense(attention, UNC_ATTENTION_VALUE);
-    job->scratch_bytes = job->prefills ? UNC_PREFILL_ROWS * head_bytes : 0;
+    job->scratch_bytes = job->prefills ? UNC_PREFILL_ROWS * head_bytes + (UNC_BLOCK_KEYS + 1) * value_bytes : 0;
     job->partials_bytes =
         (job->prefills ? UNC_PREFILL_ROWS : UNC_DECODE_ROWS) * unc_partial_bytes(attention);
     job->gathered_bytes = dense ? 0 : UNC_BLOCK_KEYS * head_bytes;

@@ -31,30 +31,6 @@ static int64_t offset_of(int axes, const int64_t *index, const int64_t *stride) 
     return offset;
 }
 
-void unc_box_run_by_rows(const struct unc_bound_program *bound, struct unc_tiles *tiles,
-                         const struct unc_box *box) {
-    int outer = box->rank - 1;
-    int64_t length = box->extent[outer];
-    /* The processor's own prefetcher takes too long to pick up each new row, so one that is short
-     * prefetches a later one. */
-    int64_t row_bytes = length * bound->widest;
-    int64_t rows_ahead =
-        outer > 0 && row_bytes <= 4 * PREFETCH_BYTES ? unc_divide_up(PREFETCH_BYTES, row_bytes) : 0;
-    struct unc_span span;
-    for (int i = 0; i < bound->operands; i++) {
-        span.ahead[i] = rows_ahead ? rows_ahead * box->stride[i][outer - 1] : PREFETCH_BYTES;
-    }
-    int64_t index[UNC_MAX_RANK] = {0};
-    do {
-        span.count = length;
-        span.stream = box->stream;
-        for (int i = 0; i < bound->operands; i++) {
-            span.data[i] = box->data[i] + offset_of(outer, index, box->stride[i]);
-        }
-        unc_program_run(bound, tiles, &span);
-    } while (count_on(outer, box->extent, index));
-}
-
 /* A copy between two layouts of a box. Its elements are runs of bytes that are consecutive in both,
  * and it has no axes if that is the whole box. */
 struct move {
@@ -152,11 +128,12 @@ static void run_move(const struct unc_map_movement *movement, struct move move,
     int last = move.rank - 1;
     int consecutive = -1;
     int nearest = last; /* of the axes worth a loop, the one that stays closest in `from` */
+    const bool by_lines = move.size >= UNC_MAP_LINE; /* which may as well be written in order */
     for (int axis = 0; axis < last; axis++) {
         consecutive = move.from_stride[axis] == move.size ? axis : consecutive;
         bool closer = llabs(move.from_stride[axis]) < llabs(move.from_stride[nearest]);
         if (move.extent[nearest] < SHORT_LOOP ? move.extent[axis] > move.extent[nearest]
-                                              : closer && move.extent[axis] >= SHORT_LOOP) {
+                                              : closer && !by_lines && move.extent[axis] >= SHORT_LOOP) {
             nearest = axis;
         }
     }
@@ -185,6 +162,42 @@ static void run_move(const struct unc_map_movement *movement, struct move move,
             copy_rows(movement, &here, stream);
         }
     } while (count_on(move.rank, move.extent, index));
+}
+
+void unc_box_copy_rows(const struct unc_bound_program *bound, const struct unc_box *box) {
+    const struct move move = move_of(box, bound->size[0], box->stride[0], box->stride[1]);
+    const int64_t rows_ahead = move.rank ? PREFETCH_BYTES / move.size : 0;
+    const struct unc_map_rows rows = {
+        .to = box->data[0],
+        .from = box->data[1],
+        .ahead = rows_ahead ? rows_ahead * move.from_stride[move.rank - 1] : PREFETCH_BYTES};
+    const bool in_lines = move.size >= PREFETCH_BYTES / 4 ||
+                          ((uintptr_t)rows.to | (uintptr_t)move.size) % UNC_MAP_LINE == 0;
+    run_move(bound->movement, move, rows, box->stream && in_lines);
+}
+
+void unc_box_run_by_rows(const struct unc_bound_program *bound, struct unc_tiles *tiles,
+                         const struct unc_box *box) {
+    int outer = box->rank - 1;
+    int64_t length = box->extent[outer];
+    /* The processor's own prefetcher takes too long to pick up each new row, so one that is short
+     * prefetches a later one. */
+    int64_t row_bytes = length * bound->widest;
+    int64_t rows_ahead =
+        outer > 0 && row_bytes <= 4 * PREFETCH_BYTES ? unc_divide_up(PREFETCH_BYTES, row_bytes) : 0;
+    struct unc_span span;
+    for (int i = 0; i < bound->operands; i++) {
+        span.ahead[i] = rows_ahead ? rows_ahead * box->stride[i][outer - 1] : PREFETCH_BYTES;
+    }
+    int64_t index[UNC_MAX_RANK] = {0};
+    do {
+        span.count = length;
+        span.stream = box->stream;
+        for (int i = 0; i < bound->operands; i++) {
+            span.data[i] = box->data[i] + offset_of(outer, index, box->stride[i]);
+        }
+        unc_program_run(bound, tiles, &span);
+    } while (count_on(outer, box->extent, index));
 }
 
 /* The move between an operand and its buffer; it has no axes if the operand is dense already. */
@@ -262,6 +275,11 @@ void unc_box_run_staged(const struct unc_bound_program *bound, struct unc_tiles 
                         const struct unc_box *box) {
     _Alignas(UNC_MAP_LINE) char room[UNC_BOX_ROOM];
     const struct unc_program *program = bound->program;
+    /* A dense output can be the buffer of the input that it copies. */
+    if (bound->moves_bytes && bound->operands == 2 && !box->stream &&
+        staging_of(box, 0, bound->size[0], true).rank == 0 && gather(bound, box, 1, box->data[0])) {
+        return;
+    }
     struct unc_span span;
     span.count = 1;
     span.stream = box->stream;

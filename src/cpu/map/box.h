@@ -21,6 +21,9 @@ enum { UNC_BOX_ROOM = 32 * 1024 };
 /* Numbers each operand's buffer, and gives their count. */
 int unc_box_buffers(const struct unc_bound_program *bound, uint8_t *buffer);
 
+/* For a plain copy whose last axis is consecutive in both operands. */
+void unc_box_copy_rows(const struct unc_bound_program *bound, const struct unc_box *box);
+
 /* For a box whose last axis is consecutive in every operand that is not uniform. */
 void unc_box_run_by_rows(const struct unc_bound_program *bound, struct unc_tiles *tiles,
                          const struct unc_box *box);

@@ -109,6 +109,7 @@ static inline void set_transfer(struct unc_chain_step *step, enum unc_chain_acti
                                 int number, unc_dtype type, uint64_t still) {
     step->action = (uint8_t)(of_f32 + types[type].number);
     set_register(step, 0, number, type, still);
+    set_register(step, 1, number, type, still);
 }
 
 /* The step for an instruction whose input `held` is in the accumulator. */
@@ -122,6 +123,17 @@ static inline void set_operation(struct unc_chain_step *step, const struct unc_p
     step->action = action == UNC_CHAIN_MAXIMUM && is_number(program, number)   ? UNC_CHAIN_AT_LEAST
                    : action == UNC_CHAIN_MINIMUM && is_number(program, number) ? UNC_CHAIN_AT_MOST
                                                                                : (uint8_t)action;
+}
+
+/* Makes one step of the two, if they are the two bounds of a clamp. */
+static inline bool joins_clamp(struct unc_chain_step *first, const struct unc_chain_step *second) {
+    if (first->action != UNC_CHAIN_AT_LEAST || second->action != UNC_CHAIN_AT_MOST) {
+        return false;
+    }
+    first->action = UNC_CHAIN_CLAMP;
+    first->at[1] = second->at[0];
+    first->pace[1] = second->pace[0];
+    return true;
 }
 
 int unc_chain_compile(const struct unc_program *program, int first, uint64_t still,
@@ -139,7 +151,8 @@ int unc_chain_compile(const struct unc_program *program, int first, uint64_t sti
             set_transfer(next++, UNC_CHAIN_LOAD_F32, each.at[1], input_type(&each, 0), still);
         }
         if (each.opcode != UNC_OP_COPY) {
-            set_operation(next++, program, &each, held, still);
+            set_operation(next, program, &each, held, still);
+            next += !joins_clamp(next - 1, next);
         }
         accumulated = is_half(each.out_type) ? NONE : each.at[0];
         if (accumulated < UNC_FIRST_TEMPORARY || i + 1 == end ||

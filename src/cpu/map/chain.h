@@ -45,6 +45,7 @@ enum unc_chain_action {
     UNC_CHAIN_AND,
     UNC_CHAIN_OR,
     /* f(A, p, q); f(p, A, q) where the name ends in 2, and f(p, q, A) where it ends in 3. */
+    UNC_CHAIN_CLAMP, /* at least p, and then at most q */
     UNC_CHAIN_FMA,
     UNC_CHAIN_FMA3,
     UNC_CHAIN_WHERE,

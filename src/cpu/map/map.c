@@ -23,7 +23,7 @@ enum { SHORT_ROW = 64, SHORT_RAGGED_ROW = 256, UNIFORM_ROW = 256 };
 struct walk {
     struct unc_bound_program bound;
     void *const *data;
-    bool staged, stream;
+    bool copies, staged, stream;
     int rank;
     const int64_t *shape;
     int64_t stride[UNC_SPACE_OPERANDS][UNC_MAX_RANK]; /* in bytes */
@@ -119,7 +119,15 @@ static void cut_for_staging(struct walk *walk) {
     }
 }
 
-static void run_box(const struct walk *walk, struct unc_tiles *tiles, int64_t number) {
+static void run_box(const struct walk *walk, struct unc_tiles *tiles, const struct unc_box *box) {
+    if (walk->copies) {
+        unc_box_copy_rows(&walk->bound, box);
+    } else {
+        (walk->staged ? unc_box_run_staged : unc_box_run_by_rows)(&walk->bound, tiles, box);
+    }
+}
+
+static void run_numbered_box(const struct walk *walk, struct unc_tiles *tiles, int64_t number) {
     struct unc_box box = {
         .rank = walk->rank, .stride = walk->stride, .buffer = walk->buffer, .stream = walk->stream};
     int64_t start[UNC_MAX_RANK];
@@ -139,7 +147,7 @@ static void run_box(const struct walk *walk, struct unc_tiles *tiles, int64_t nu
         box.data[i] = (char *)at;
         box.ahead[i] = onward < 0 ? 0 : walk->extent[onward] * walk->stride[i][onward];
     }
-    (walk->staged ? unc_box_run_staged : unc_box_run_by_rows)(&walk->bound, tiles, &box);
+    run_box(walk, tiles, &box);
 }
 
 static void run_chunk(void *argument, int64_t chunk) {
@@ -148,7 +156,7 @@ static void run_chunk(void *argument, int64_t chunk) {
     tiles.filled = 0;
     int64_t end = unc_min((chunk + 1) * walk->boxes_per_chunk, walk->boxes);
     for (int64_t number = chunk * walk->boxes_per_chunk; number < end; number++) {
-        run_box(walk, &tiles, number);
+        run_numbered_box(walk, &tiles, number);
     }
     if (walk->stream) {
         walk->bound.movement->fence();
@@ -199,7 +207,7 @@ __attribute__((noinline)) static void run_as_one_box(const struct walk *walk) {
     for (int i = 0; i < walk->bound.operands; i++) {
         box.data[i] = walk->data[i];
     }
-    (walk->staged ? unc_box_run_staged : unc_box_run_by_rows)(&walk->bound, &tiles, &box);
+    run_box(walk, &tiles, &box);
 }
 
 static bool is_one_short_run(const struct unc_map *map) {
@@ -237,17 +245,20 @@ unc_status unc_cpu_map(const struct unc_map *map, void *const *data) {
     const int64_t bytes = count * element_bytes; /* the output exists, so this cannot overflow */
     const int64_t work = bytes + count * (map->program.length - 1) * INSTRUCTION_BYTES;
     unsigned uniform = 0;
-    walk.staged = needs_staging(&walk, &uniform);
+    const int last = walk.rank - 1;
+    /* torch_npu updates a tensor by passing it as both self and out, which plans such a copy. */
+    const bool is_copy = walk.bound.moves_bytes && space->operands == 2 && !map->program.iotas;
+    if (is_copy && data[0] == data[1]) {
+        return UNC_OK;
+    }
+    walk.copies = is_copy && last > 0 && space->stride[0][last] == 1 && space->stride[1][last] == 1;
+    walk.staged = !walk.copies && needs_staging(&walk, &uniform);
     unc_program_place(&walk.bound, walk.staged ? 0 : uniform);
     if (walk.staged) {
         find_room(&walk);
     }
     if (work < 2 * LEAST_CHUNK && (!walk.staged || count <= walk.room)) {
         run_as_one_box(&walk);
-        return UNC_OK;
-    }
-    /* torch_npu updates a tensor by passing it as both self and out, which plans such a copy. */
-    if (unc_program_moves_bytes(&map->program) && space->operands == 2 && data[0] == data[1]) {
         return UNC_OK;
     }
     walk.stream = unc_cpu_streams(bytes) && !is_in_place(&walk.bound, data);

@@ -17,7 +17,7 @@ enum { PIECES = 64, PART_PLACES = 128 };
 
 /* The processor stops prefetching at the end of a page, so a walk across does its own. That saves a
  * fifth of the time to sum the columns of 4096 by 4096 f32 on Zen 4. */
-enum { PAGE = 4096, LINE = 64 };
+enum { PAGE = 4096, LINE = 64, WIDEST_VECTOR = 16 };
 
 /* What is done to an element before it is added or compared. GENERAL is an unc_reduce_terms. */
 enum term { PLAIN, GENERAL, SQUARE, MAGNITUDE, NONZERO, POWER };
@@ -209,7 +209,7 @@ static void fold_floats(const struct fold *fold, struct results *results, float 
 static void prefetch_next_place(const struct unc_reduce_job *job, const struct block *block,
                                 int operand) {
     const int64_t ahead = unc_reduce_place_step(job, operand), step = block->step[operand];
-    if (block->at[operand] && step == job->size[operand] && ahead >= PAGE) {
+    if (block->at[operand] && step == job->size[operand] && ahead >= PAGE / 2) {
         for (int64_t at_byte = 0; at_byte < block->count * step; at_byte += LINE) {
             __builtin_prefetch((void *)((uintptr_t)block->at[operand] + ahead + at_byte), 0, 2);
         }
@@ -260,6 +260,23 @@ static void fold_places(const struct fold *fold, const struct unc_reduce_tile *t
     }
 }
 
+/* As fold_places, for plain sums of dense floats, which the kernels take many lines at a time. */
+static void add_places(const struct unc_reduce_job *job, const struct unc_reduce_tile *tile,
+                       int64_t first, int64_t end, double *sums) {
+    for (int64_t place = first, run; place < end; place += run) {
+        int64_t at[X + 1];
+        run = unc_min(unc_space_place(&job->reduce->row, place, X + 1, at), end - place);
+        struct unc_reduce_lines lines = {job->reduce->in_type, tile->data[X] + at[X] * job->size[X],
+                                         tile->width, unc_reduce_row_step(job, X), run};
+        if (job->across) {
+            lines.lines = run;
+            lines.pitch = unc_reduce_place_step(job, X);
+            lines.count = tile->width;
+        }
+        (job->across ? job->kernels->add_lines : job->kernels->sum_lines)(sums, &lines);
+    }
+}
+
 static void fold_part(const struct fold *fold, const struct unc_reduce_tile *tile, int64_t part,
                       struct results *results) {
     const struct unc_reduce_job *job = fold->job;
@@ -267,6 +284,12 @@ static void fold_part(const struct fold *fold, const struct unc_reduce_tile *til
     const int64_t end = unc_min(first + fold->part_length, job->length);
     const int as_floats = job->across && job->floats && !fold->adds ? tile->width : 0;
     float greatest[BLOCK];
+    const int64_t step = job->across ? unc_reduce_row_step(job, X) : unc_reduce_place_step(job, X);
+    if (job->floats && fold->adds && fold->term == PLAIN && step == job->size[X]) {
+        memset(results->real, 0, (size_t)unc_round_up(tile->width, WIDEST_VECTOR) * sizeof(double));
+        add_places(job, tile, first, end, results->real);
+        return;
+    }
     clear(fold, results, tile->width);
     for (int row = 0; row < as_floats; row++) {
         greatest[row] = -INFINITY;
@@ -329,7 +352,8 @@ static void fold_piece(void *argument, int64_t piece) {
     struct results results;
     fold_part(fold, &tile, piece % fold->parts, &results);
     for (int row = 0; row < tile.width; row++) {
-        partials[row] = (struct partial){.whole = results.whole[row], .place = results.place[row]};
+        partials[row] = (struct partial){.whole = results.whole[row],
+                                         .place = fold->places ? results.place[row] : 0};
     }
 }
 
@@ -378,7 +402,9 @@ unc_status unc_reduce_fold(struct unc_reduce_job *job) {
     unc_reduce_cut(job, job->across ? BLOCK : UNC_REDUCE_CHUNK / job->length);
     const int64_t places_in_chunk = UNC_REDUCE_CHUNK / job->width;
     const int64_t shortest = unc_max(places_in_chunk, PART_PLACES);
-    fold.parts = unc_min(PIECES / job->tiles, job->length / shortest);
+    /* A walk along cuts a row by its length alone, so that the batch changes none of its bits. */
+    fold.parts = job->across ? unc_min(PIECES / job->tiles, job->length / shortest)
+                             : unc_min(PIECES, job->length / UNC_REDUCE_CHUNK);
     if (fold.parts <= 1) {
         fold.part_length = job->length;
         fold.tiles_in_chunk = unc_max(places_in_chunk / job->length, 1);

@@ -20,7 +20,19 @@ struct unc_reduce_terms {
     bool square;
 };
 
+/* Dense lines of f32, f16 or bf16, `pitch` bytes apart. */
+struct unc_reduce_lines {
+    unc_dtype type;
+    const char *x;
+    int64_t lines, pitch, count;
+};
+
 struct unc_reduce_kernels {
+    /* Add each line to a sum of its own; or each line in turn to `count` sums, which are padded to
+     * whole vectors. */
+    void (*sum_lines)(double *sums, const struct unc_reduce_lines *lines);
+    void (*add_lines)(double *sums, const struct unc_reduce_lines *lines);
+
     /* From floats that lie `stride` apart, and from dense f16 or bf16. */
     void (*collect)(float *to, const float *from, int64_t stride, int count);
     void (*widen)(float *to, unc_dtype type, const void *from, int count);

@@ -19,6 +19,23 @@ static int64_t wrapping_sum(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
+/* Four terms are added among themselves first, so that only one addition in four waits for another.
+ * Gives the last sum. */
+static double scan_floats(double *sums, const float *terms, int count, double sum) {
+    int i = 0;
+    for (; i + 4 <= count; i += 4) {
+        double own = terms[i];
+        for (int k = 0; k < 3; own += terms[i + ++k]) {
+            sums[i + k] = sum + own;
+        }
+        sums[i + 3] = sum += own;
+    }
+    for (; i < count; i++) {
+        sums[i] = sum += terms[i];
+    }
+    return sum;
+}
+
 static void scan_along(const struct unc_reduce_job *job, char *y, const char *x) {
     const int64_t y_step = unc_reduce_place_step(job, Y);
     const int64_t x_step = unc_reduce_place_step(job, X);
@@ -35,9 +52,7 @@ static void scan_along(const struct unc_reduce_job *job, char *y, const char *x)
             unc_reduce_store(job, y + place * y_step, y_step, sums.real, count);
         } else if (job->floats) {
             const float *terms = unc_reduce_load(job, buffer, x + place * x_step, x_step, count);
-            for (int i = 0; i < count; i++) {
-                sums.real[i] = real += terms[i];
-            }
+            real = scan_floats(sums.real, terms, count, real);
             unc_reduce_store(job, y + place * y_step, y_step, sums.real, count);
         } else {
             unc_reduce_load_whole(job, sums.whole, x + place * x_step, x_step, count);

@@ -22,9 +22,14 @@ union vec_spill {
 };
 
 VEC_INLINE vu32 vec_load_first32(const void *from, int count) {
+#ifdef UNC_BUILD_AVX2
+    /* Its masked loads are quick; its masked stores, on Zen, are not. */
+    return (vu32)_mm256_maskload_ps(from, (__m256i)vec_first(count));
+#else
     union vec_spill spill = {.room = {0}};
     vec_copy_few(spill.room, from, 4 * count);
     return spill.wide;
+#endif
 }
 
 VEC_INLINE vu16 vec_load_first16(const void *from, int count) {

@@ -20,7 +20,7 @@ struct Job {
     unc_dtype type, side_type, statistic_type;
     float lift;
     double eps;
-    int64_t length;
+    int64_t length, stride;
     int team;
 };
 
@@ -35,7 +35,7 @@ struct Share {
         const unc_dtype type =
             operand == UNC_ROW_A || operand == UNC_ROW_B ? job.side_type : job.type;
         const int size = type == UNC_F32 ? 4 : 2;
-        return widen(type, load(size, job.data[operand] + offset[operand] + index * size));
+        return widen(type, load(size, job.data[operand] + offset[operand] + index * job.stride * size));
     }
 
     __device__ double of_row(int operand) const {
@@ -44,7 +44,7 @@ struct Share {
 
     __device__ void put(int64_t index, float value) const {
         const int size = job.type == UNC_F32 ? 4 : 2;
-        store(size, job.data[UNC_ROW_Y] + offset[UNC_ROW_Y] + index * size,
+        store(size, job.data[UNC_ROW_Y] + offset[UNC_ROW_Y] + index * job.stride * size,
               narrow(job.type, value));
     }
 
@@ -200,7 +200,7 @@ cudaError_t enqueue(const unc_row &row, const gpu_work &work) {
     const int sizes[] = {
         size, size, size_of(row.statistic_type), side, side, size, size_of(UNC_F32)};
     Job job = {Walk(row.rows, sizes), {},       row.function, row.type,   row.side_type,
-               row.statistic_type,    row.lift, row.eps,      row.length, team};
+               row.statistic_type,    row.lift, row.eps,      row.length, row.stride, team};
     for (int i = 0; i < UNC_ROW_OPERANDS; i++) {
         job.data[i] = static_cast<char *>(work.data[i]);
     }

@@ -17,36 +17,60 @@ typedef union {
     float row[UNC_PREFILL_ROWS];
 } line;
 
-/* That are in use in each line: whole panels. */
+/* That are in use in each line: panels of PANEL, or of one less. */
 static inline int vectors_of(const struct unc_rows *rows) {
-    return (int)unc_round_up(unc_divide_up(rows->count, VEC_LANES), PANEL);
+    return (int)unc_max(unc_divide_up(rows->count, VEC_LANES), PANEL - 1);
+}
+
+/* Whether the next panel of so many vectors is a whole one. */
+static inline bool starts_whole_panel(int vectors) {
+    return vectors != PANEL - 1 && vectors != 2 * (PANEL - 1);
+}
+
+VEC_INLINE void panel_product(int width, int first, bool of_scores, line *out, const line *rescale,
+                              const float *factor, int across, int64_t along, const line *in,
+                              int64_t depth) {
+    vf32 sum[STEP][PANEL] = {0};
+    const vf32 *terms = &in->vector[first];
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < depth; k++, terms += LINE, factor += along) {
+        vf32 term[PANEL];
+        VEC_UNROLL
+        for (int v = 0; v < width; v++) {
+            term[v] = terms[v];
+        }
+        VEC_UNROLL
+        for (int i = 0; i < STEP; i++) {
+            const vf32 x = vec_splat(factor[i * across]);
+            VEC_UNROLL
+            for (int v = 0; v < width; v++) {
+                sum[i][v] = vec_fma(x, term[v], sum[i][v]);
+            }
+        }
+    }
+    VEC_UNROLL
+    for (int i = 0; i < STEP; i++) {
+        VEC_UNROLL
+        for (int v = 0; v < width; v++) {
+            vf32 *to = &out[i].vector[first + v];
+            vf32 total = rescale ? vec_fma(*to, rescale->vector[first + v], sum[i][v]) : sum[i][v];
+            *to = of_scores ? nan_if_infinite(total) : total;
+        }
+    }
 }
 
 /* out[i] = out[i] rescale + the sum over k of factor[i across + k along] in[k], for STEP lines.
  * With no `rescale`, the sum alone. */
 VEC_INLINE void product(bool of_scores, line *out, const line *rescale, const float *factor,
-                        int across, int along, const line *in, int64_t depth, int vectors) {
-    for (int first = 0; first < vectors; first += PANEL) {
-        vf32 sum[STEP][PANEL] = {0};
-        for (int64_t k = 0; k < depth; k++) {
-            VEC_UNROLL
-            for (int i = 0; i < STEP; i++) {
-                vf32 x = vec_splat(factor[i * across + k * along]);
-                VEC_UNROLL
-                for (int v = 0; v < PANEL; v++) {
-                    sum[i][v] = vec_fma(x, in[k].vector[first + v], sum[i][v]);
-                }
-            }
-        }
-        VEC_UNROLL
-        for (int i = 0; i < STEP; i++) {
-            VEC_UNROLL
-            for (int v = 0; v < PANEL; v++) {
-                vf32 *to = &out[i].vector[first + v];
-                vf32 total =
-                    rescale ? vec_fma(*to, rescale->vector[first + v], sum[i][v]) : sum[i][v];
-                *to = of_scores ? nan_if_infinite(total) : total;
-            }
+                        int across, int64_t along, const line *in, int64_t depth, int vectors) {
+    for (int first = 0; first < vectors;) {
+        if (starts_whole_panel(vectors - first)) {
+            panel_product(PANEL, first, of_scores, out, rescale, factor, across, along, in, depth);
+            first += PANEL;
+        } else {
+            panel_product(PANEL - 1, first, of_scores, out, rescale, factor, across, along, in,
+                          depth);
+            first += PANEL - 1;
         }
     }
 }

@@ -5,12 +5,14 @@
 
 #include "cpu/attention/isa/lines.h"
 
-enum { VALUE_SLICE = UNC_WIDEST_VECTOR };
+/* A block's slices are one more than a power of two apart, and so share no set of the cache. */
+enum { VALUE_SLICE = UNC_WIDEST_VECTOR, SLICE_STRIDE = (UNC_BLOCK_KEYS + 1) * VALUE_SLICE };
 
 struct tile {
     const struct unc_rows *rows;
-    int vectors;          /* in use in each line: whole panels */
+    int vectors;          /* in use in each line */
     line *query, *values; /* a line for each element */
+    float *block;         /* of values, slice after slice */
     line max, sum, rescale;
     line weight[UNC_BLOCK_KEYS]; /* scores at first */
     vi32 nearest[LINE];          /* see weight_of */
@@ -18,38 +20,53 @@ struct tile {
     struct keys keys;
 };
 
-VEC_INLINE void widen_as(unc_dtype type, const char *const *from, int count, int64_t at,
-                         int64_t length, float *to, int stride) {
-    for (int64_t done = 0; done < length; done += VEC_LANES) {
-        for (int j = 0; length - done >= VEC_LANES && j < count; j++) {
-            vec_store(UNC_F32, to + j * stride + done,
-                      vec_read(type, from[j], at + done, VEC_LANES));
+/* Elements of a key or a value as floats, in slices that lie `stride` floats apart. Zeros fill the
+ * last. Meanwhile it fetches as much from `next` on. */
+VEC_INLINE void widen(unc_dtype type, float *to, int64_t stride, const char *from, int64_t length,
+                      const char *next) {
+    int64_t at = 0;
+    for (; at + VALUE_SLICE <= length; at += VALUE_SLICE, to += stride) {
+        vec_prefetch(next, at * vec_size_of(type));
+        VEC_UNROLL
+        for (int i = 0; i < VALUE_SLICE; i += VEC_LANES) {
+            vec_store(UNC_F32, to + i, vec_read(type, from, at + i, VEC_LANES));
         }
-        for (int j = 0; length - done < VEC_LANES && j < count; j++) {
-            vec_store(UNC_F32, to + j * stride + done,
-                      vec_read(type, from[j], at + done, length - done));
+    }
+    for (int i = 0; at < length && i < VALUE_SLICE; i += VEC_LANES) {
+        vec_store(UNC_F32, to + i,
+                  at + i < length ? vec_read(type, from, at + i, length - at - i) : vec_splat(0));
+    }
+}
+
+/* STEP keys from number j on, from their element `at` on; and with the first of those, their
+ * values. Heads may lie so far apart that the cache holds few, so the next are fetched only now. */
+VEC_INLINE void load_keys_as(unc_dtype type, struct tile *tile, int j, int64_t at, int64_t length,
+                             float *wide) {
+    const struct unc_attention *attention = tile->rows->attention;
+    const int64_t keys_ahead = 2 * STEP * attention->stride[UNC_ATTENTION_KEY].row;
+    const int64_t values_ahead = 2 * STEP * attention->stride[UNC_ATTENTION_VALUE].row;
+    for (int k = j; k < j + STEP; k++, wide += KEY_SLICE) {
+        const char *key = tile->keys.key[k] + at * vec_size_of(type), *value = tile->keys.value[k];
+        widen(type, wide, VALUE_SLICE, key, length,
+              (const char *)((uintptr_t)key + (uintptr_t)keys_ahead));
+        if (at == 0) {
+            widen(type, tile->block + k * VALUE_SLICE, SLICE_STRIDE, value, attention->value_size,
+                  (const char *)((uintptr_t)value + (uintptr_t)values_ahead));
         }
     }
 }
 
-/* `length` elements from `at` on, of `count` keys or values. Zeros fill the last vector. */
-static void widen(unc_dtype type, const char *const *from, int count, int64_t at, int64_t length,
-                  float *to, int stride) {
-    if (type == UNC_F16) {
-        widen_as(UNC_F16, from, count, at, length, to, stride);
-    } else if (type == UNC_BF16) {
-        widen_as(UNC_BF16, from, count, at, length, to, stride);
-    } else {
-        widen_as(UNC_F32, from, count, at, length, to, stride);
-    }
+static __attribute__((noinline)) void load_keys(struct tile *tile, int j, int64_t at,
+                                                int64_t length, float *wide) {
+    const unc_dtype type = tile->rows->attention->type;
+    type == UNC_F32   ? load_keys_as(UNC_F32, tile, j, at, length, wide)
+    : type == UNC_F16 ? load_keys_as(UNC_F16, tile, j, at, length, wide)
+                      : load_keys_as(UNC_BF16, tile, j, at, length, wide);
 }
 
-/* Meanwhile it fetches the values, and the keys that will probably come next. */
 static __attribute__((noinline)) void score(struct tile *tile) {
     const struct unc_attention *attention = tile->rows->attention;
     _Alignas(VEC_BYTES) float wide[STEP * KEY_SLICE];
-    int64_t size = vec_size_of(attention->type);
-    int64_t block_bytes = UNC_BLOCK_KEYS * attention->stride[UNC_ATTENTION_KEY].row;
     line ones;
     for (int v = 0; v < LINE; v++) {
         ones.vector[v] = vec_splat(1);
@@ -57,46 +74,51 @@ static __attribute__((noinline)) void score(struct tile *tile) {
     for (int64_t at = 0; at < attention->key_size; at += KEY_SLICE) {
         int64_t length = unc_min(attention->key_size - at, KEY_SLICE);
         for (int j = 0; j < tile->keys.count; j += STEP) {
-            widen(attention->type, tile->keys.key + j, STEP, at, length, wide, KEY_SLICE);
-            for (int k = j; k < j + STEP && at == 0; k++) {
-                prefetch_bytes(tile->keys.value[k], 0, attention->value_size * size);
-                prefetch_bytes(tile->keys.key[k], block_bytes, attention->key_size * size);
-            }
+            load_keys(tile, j, at, length, wide);
             product(true, tile->weight + j, at ? &ones : NULL, wide, KEY_SLICE, 1, tile->query + at,
                     length, tile->vectors);
         }
     }
 }
 
-static __attribute__((noinline)) void softmax(struct tile *tile) {
-    int count = tile->keys.count;
-    for (int first = 0; first < tile->vectors; first += PANEL) {
-        vf32 max[PANEL], sum[PANEL] = {0};
-        vi32 nearest[PANEL];
-        memcpy(nearest, &tile->nearest[first], sizeof nearest);
-        memcpy(max, &tile->max.vector[first], sizeof max);
-        for (int j = 0; j < count; j++) {
-            VEC_UNROLL
-            for (int v = 0; v < PANEL; v++) {
-                max[v] = vec_max(tile->weight[j].vector[first + v], max[v]);
-            }
-        }
-        for (int j = 0; j < count; j++) {
-            VEC_UNROLL
-            for (int v = 0; v < PANEL; v++) {
-                vf32 *weight = &tile->weight[j].vector[first + v];
-                *weight = weight_of(*weight - max[v], &nearest[v]);
-                sum[v] += *weight;
-            }
-        }
+VEC_INLINE void softmax_panel(int width, int first, struct tile *tile) {
+    const int count = tile->keys.count;
+    vf32 max[PANEL], sum[PANEL] = {0};
+    vi32 nearest[PANEL];
+    VEC_UNROLL
+    for (int v = 0; v < width; v++) {
+        nearest[v] = tile->nearest[first + v];
+        max[v] = tile->max.vector[first + v];
+    }
+    for (int j = 0; j < count; j++) {
         VEC_UNROLL
-        for (int v = 0; v < PANEL; v++) {
-            vf32 rescale = weight_of(tile->max.vector[first + v] - max[v], &nearest[v]);
-            tile->nearest[first + v] = nearest[v];
-            tile->rescale.vector[first + v] = rescale;
-            tile->max.vector[first + v] = max[v];
-            tile->sum.vector[first + v] = vec_fma(tile->sum.vector[first + v], rescale, sum[v]);
+        for (int v = 0; v < width; v++) {
+            max[v] = vec_max(tile->weight[j].vector[first + v], max[v]);
         }
+    }
+    for (int j = 0; j < count; j++) {
+        VEC_UNROLL
+        for (int v = 0; v < width; v++) {
+            vf32 *weight = &tile->weight[j].vector[first + v];
+            *weight = weight_of(*weight - max[v], &nearest[v]);
+            sum[v] += *weight;
+        }
+    }
+    VEC_UNROLL
+    for (int v = 0; v < width; v++) {
+        vf32 rescale = weight_of(tile->max.vector[first + v] - max[v], &nearest[v]);
+        tile->nearest[first + v] = nearest[v];
+        tile->rescale.vector[first + v] = rescale;
+        tile->max.vector[first + v] = max[v];
+        tile->sum.vector[first + v] = vec_fma(tile->sum.vector[first + v], rescale, sum[v]);
+    }
+}
+
+static __attribute__((noinline)) void softmax(struct tile *tile) {
+    for (int first = 0; first < tile->vectors;) {
+        const bool whole = starts_whole_panel(tile->vectors - first);
+        whole ? softmax_panel(PANEL, first, tile) : softmax_panel(PANEL - 1, first, tile);
+        first += PANEL - !whole;
     }
 }
 
@@ -134,17 +156,12 @@ static void add_seen_values(struct tile *tile, line *out, const float *wide, int
 
 static __attribute__((noinline)) void add_values(struct tile *tile) {
     const struct unc_attention *attention = tile->rows->attention;
-    _Alignas(VEC_BYTES) float wide[UNC_BLOCK_KEYS * VALUE_SLICE];
     for (int64_t at = 0; at < attention->value_size; at += VALUE_SLICE) {
         int64_t length = unc_min(attention->value_size - at, VALUE_SLICE);
-        widen(attention->type, tile->keys.value, tile->keys.count, at, length, wide, VALUE_SLICE);
+        const float *wide = tile->block + at / VALUE_SLICE * SLICE_STRIDE;
         if (tile->mask.any != tile->mask.all && masks_special_value(tile, wide, length)) {
             add_seen_values(tile, tile->values + at, wide, length);
             continue;
-        }
-        /* A step past `length` must find zeros, which only a whole vector is sure to hold. */
-        for (int j = 0; STEP > VEC_LANES && length < VALUE_SLICE && j < tile->keys.count; j++) {
-            memset(wide + j * VALUE_SLICE + length, 0, (VALUE_SLICE - length) * sizeof(float));
         }
         for (int i = 0; i < length; i += STEP) {
             product(false, tile->values + at + i, &tile->rescale, wide + i, 1, VALUE_SLICE,
@@ -212,6 +229,7 @@ void attend_prefill(const struct unc_rows *rows, struct unc_partial *partials, f
     tile.vectors = vectors_of(rows);
     tile.query = (line *)scratch;
     tile.values = tile.query + unc_round_up(rows->attention->key_size, UNC_WIDEST_VECTOR);
+    tile.block = (float *)(tile.values + unc_round_up(rows->attention->value_size, VALUE_SLICE));
     begin(&tile);
     for (int64_t start = rows->keys.begin / UNC_BLOCK_KEYS * UNC_BLOCK_KEYS; start < rows->keys.end;
          start += UNC_BLOCK_KEYS) {

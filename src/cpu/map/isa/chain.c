@@ -18,11 +18,15 @@ VEC_INLINE vf32 load(unc_dtype type, const char *from, int64_t vector) {
     if (type != UNC_BOOL) {
         return vec_load(type, from + vector * VEC_LANES * vec_size_of(type));
     }
-    vi32 words = {0};
-    VEC_UNROLL
-    for (int lane = 0; lane < VEC_LANES; lane++) {
-        words[lane] = (uint8_t)from[vector * VEC_LANES + lane];
-    }
+#if defined(UNC_BUILD_AVX512)
+    const vi32 words = (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(from + vector * 16)));
+#elif defined(UNC_BUILD_AVX2)
+    const vi32 words = (vi32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(from + vector * 8)));
+#else
+    vu8 bytes;
+    memcpy(&bytes, from + vector * VEC_LANES, sizeof bytes);
+    const vi32 words = __builtin_convertvector(bytes, vi32);
+#endif
     return (vf32)(words != 0);
 }
 
@@ -41,117 +45,120 @@ VEC_INLINE vf32 where(vf32 condition, vf32 yes, vf32 no) {
     return (vf32)(((vu32)condition & (vu32)yes) | (~(vu32)condition & (vu32)no));
 }
 
-#define EACH(statement)                                                                            \
+#define EACH(width, statement)                                                                     \
     VEC_UNROLL                                                                                     \
-    for (int i = 0; i < width; i++) {                                                              \
+    for (int i = 0; i < (width); i++) {                                                            \
         statement;                                                                                 \
     }
 #define A accumulator[i]
-#define ADDRESS(slot) (at[step->at[slot]] + first * step->pace[slot])
 #define P load(UNC_F32, p, i)
 #define Q load(UNC_F32, q, i)
 #define FLAGS load(UNC_BOOL, p, i)
-#define ACTION(name, result)                                                                       \
-    case UNC_CHAIN_##name:                                                                         \
-        p = ADDRESS(0);                                                                            \
-        EACH(A = (vf32)(result));                                                                  \
-        break
-#define TERNARY(name, result)                                                                      \
-    case UNC_CHAIN_##name:                                                                         \
-        p = ADDRESS(0);                                                                            \
-        q = ADDRESS(1);                                                                            \
-        EACH(A = (result));                                                                        \
-        break
-#define UNARY(name)                                                                                \
-    case UNC_CHAIN_##name:                                                                         \
-        EACH(A = formula_f32(UNC_OP_##name, A, A, A));                                             \
-        break
-#define BINARY(name, opcode, a, b) ACTION(name, formula_f32(UNC_OP_##opcode, a, b, A))
-#define STORE(type)                                                                                \
-    case UNC_CHAIN_STORE_##type:                                                                   \
-        p = ADDRESS(0);                                                                            \
-        if (run->streams >> (step->at[0] < UNC_SPACE_OPERANDS ? step->at[0] : 31) & 1) {           \
-            EACH(store(UNC_##type, p, i, A, true));                                                \
-        } else {                                                                                   \
-            EACH(store(UNC_##type, p, i, A, false));                                               \
-        }                                                                                          \
-        break
+#define SET(result) A = (vf32)(result)
+#define APPLY(opcode, a, b, c) A = formula_f32(UNC_OP_##opcode, a, b, c)
 
-VEC_INLINE void run_block(const struct unc_chain_run *run, int64_t first, int width) {
-    char *const *at = run->at;
-    vf32 accumulator[WIDTH] = {0};
-    for (const struct unc_chain_step *step = run->steps;; step++) {
-        char *p;
-        const char *q;
-        switch ((enum unc_chain_action)step->action) {
-        case UNC_CHAIN_END:
-            return;
-            ACTION(LOAD_F32, P);
-            ACTION(LOAD_F16, load(UNC_F16, p, i));
-            ACTION(LOAD_BF16, load(UNC_BF16, p, i));
-            ACTION(LOAD_BOOL, FLAGS);
-            STORE(F32);
-            STORE(F16);
-            STORE(BF16);
-        case UNC_CHAIN_STORE_BOOL:
-            p = ADDRESS(0);
-            EACH(store(UNC_BOOL, p, i, A, false));
-            break;
-            UNARY(NEG);
-            UNARY(ABS);
-            UNARY(SQRT);
-            BINARY(ADD, ADD, A, P);
-            BINARY(SUB, SUB, A, P);
-            BINARY(SUB2, SUB, P, A);
-            BINARY(MUL, MUL, A, P);
-            BINARY(DIV, DIV, A, P);
-            BINARY(DIV2, DIV, P, A);
-            BINARY(MAXIMUM, MAXIMUM, A, P);
-            BINARY(MAXIMUM2, MAXIMUM, P, A);
-            BINARY(MINIMUM, MINIMUM, A, P);
-            BINARY(MINIMUM2, MINIMUM, P, A);
-            ACTION(AT_LEAST, vec_max(load(UNC_F32, p, 0), A));
-            ACTION(AT_MOST, vec_min(load(UNC_F32, p, 0), A));
-            ACTION(EQ, A == P);
-            ACTION(NE, A != P);
-            ACTION(LT, A < P);
-            ACTION(LT2, P < A);
-            ACTION(LE, A <= P);
-            ACTION(LE2, P <= A);
-            ACTION(AND, (vu32)A & (vu32)FLAGS);
-            ACTION(OR, (vu32)A | (vu32)FLAGS);
-            TERNARY(FMA, formula_f32(UNC_OP_FMA, A, P, Q));
-            TERNARY(FMA3, formula_f32(UNC_OP_FMA, P, Q, A));
-            TERNARY(WHERE, where(A, P, Q));
-            TERNARY(WHERE2, where(FLAGS, A, Q));
-            TERNARY(WHERE3, where(FLAGS, Q, A));
-        default:
-            __builtin_unreachable();
+/* clang-format off */
+#define ACTIONS(X) \
+    X(LOAD_F32, SET(P)) \
+    X(LOAD_F16, SET(load(UNC_F16, p, i))) \
+    X(LOAD_BF16, SET(load(UNC_BF16, p, i))) \
+    X(LOAD_BOOL, SET(FLAGS)) \
+    X(STORE_BOOL, store(UNC_BOOL, p, i, A, false)) \
+    X(NEG, APPLY(NEG, A, A, A)) \
+    X(ABS, APPLY(ABS, A, A, A)) \
+    X(SQRT, APPLY(SQRT, A, A, A)) \
+    X(ADD, APPLY(ADD, A, P, A)) \
+    X(SUB, APPLY(SUB, A, P, A)) \
+    X(SUB2, APPLY(SUB, P, A, A)) \
+    X(MUL, APPLY(MUL, A, P, A)) \
+    X(DIV, APPLY(DIV, A, P, A)) \
+    X(DIV2, APPLY(DIV, P, A, A)) \
+    X(MAXIMUM, APPLY(MAXIMUM, A, P, A)) \
+    X(MAXIMUM2, APPLY(MAXIMUM, P, A, A)) \
+    X(MINIMUM, APPLY(MINIMUM, A, P, A)) \
+    X(MINIMUM2, APPLY(MINIMUM, P, A, A)) \
+    X(AT_LEAST, SET(vec_max(load(UNC_F32, p, 0), A))) \
+    X(AT_MOST, SET(vec_min(load(UNC_F32, p, 0), A))) \
+    X(EQ, SET(A == P)) \
+    X(NE, SET(A != P)) \
+    X(LT, SET(A < P)) \
+    X(LT2, SET(P < A)) \
+    X(LE, SET(A <= P)) \
+    X(LE2, SET(P <= A)) \
+    X(AND, SET((vu32)A & (vu32)FLAGS)) \
+    X(OR, SET((vu32)A | (vu32)FLAGS)) \
+    X(CLAMP, SET(vec_min(load(UNC_F32, q, 0), vec_max(load(UNC_F32, p, 0), A)))) \
+    X(FMA, APPLY(FMA, A, P, Q)) \
+    X(FMA3, APPLY(FMA, P, Q, A)) \
+    X(WHERE, SET(where(A, P, Q))) \
+    X(WHERE2, SET(where(FLAGS, A, Q))) \
+    X(WHERE3, SET(where(FLAGS, Q, A)))
+#define STORES(X) X(STORE_F32, UNC_F32) X(STORE_F16, UNC_F16) X(STORE_BF16, UNC_BF16)
+/* clang-format on */
+
+/* Each action has a label for a whole block and one for a grain, and ends in a jump of its own to
+ * the next. That mostly has one target, where a switch's one jump has many and takes longer. */
+#define ADDRESS(slot) (at[step->at[slot]] + first * step->pace[slot])
+#define LABEL(label, statements)                                                                   \
+    label: {                                                                                       \
+        __attribute__((unused)) char *const p = ADDRESS(0), *const q = ADDRESS(1);                 \
+        statements;                                                                                \
+        goto *labels[(++step)->action];                                                            \
+    }
+#define ACTION(name, statement)                                                                    \
+    LABEL(block_##name, EACH(WIDTH, statement)) LABEL(grain_##name, EACH(GRAIN_WIDTH, statement))
+#define STORE_ALL(width, type)                                                                     \
+    if (own.streams >> (step->at[0] < UNC_SPACE_OPERANDS ? step->at[0] : 31) & 1) {                \
+        EACH(width, store(type, p, i, A, true));                                                   \
+    } else {                                                                                       \
+        EACH(width, store(type, p, i, A, false));                                                  \
+    }
+#define STORE(name, type)                                                                          \
+    LABEL(block_##name, STORE_ALL(WIDTH, type)) LABEL(grain_##name, STORE_ALL(GRAIN_WIDTH, type))
+#define OF_BLOCK(name, unused) [UNC_CHAIN_##name] = &&block_##name,
+#define OF_GRAIN(name, unused) [UNC_CHAIN_##name] = &&grain_##name,
+
+enum { BLOCK = WIDTH * VEC_LANES, GRAIN_WIDTH = UNC_MAP_GRAIN / VEC_LANES };
+
+VEC_INLINE void prefetch_block(const struct unc_chain_run *run, int64_t first) {
+    for (unsigned left = run->fetched; left; left &= left - 1) {
+        const int operand = __builtin_ctz(left);
+        const int64_t size = run->size[operand];
+        const uintptr_t from = (uintptr_t)run->at[operand] + (uintptr_t)run->ahead[operand];
+        VEC_UNROLL
+        for (int byte = 0; byte < 4 * BLOCK; byte += UNC_MAP_LINE) {
+            vec_prefetch((const void *)from, (first + byte / 4) * size);
         }
     }
 }
 
 static void run_chain(const struct unc_chain_run *run) {
-    enum { BLOCK = WIDTH * VEC_LANES };
+    static const void *const of_block[] = {&&block_end, ACTIONS(OF_BLOCK) STORES(OF_BLOCK)};
+    static const void *const of_grain[] = {&&grain_end, ACTIONS(OF_GRAIN) STORES(OF_GRAIN)};
     const struct unc_chain_run own = *run; /* which no store can change */
-    int64_t first = 0;
-    for (; first + BLOCK <= own.count; first += BLOCK) {
-        for (unsigned left = own.fetched; left; left &= left - 1) {
-            const int operand = __builtin_ctz(left);
-            const char *from = own.at[operand] + first * own.size[operand];
-            const int64_t ahead = own.ahead[operand], size = own.size[operand];
-            for (int64_t part = 0; part < size; part++) {
-                VEC_UNROLL
-                for (int byte = 0; byte < BLOCK; byte += UNC_MAP_LINE) {
-                    vec_prefetch(from + part * BLOCK + byte, ahead);
-                }
-            }
-        }
-        run_block(&own, first, WIDTH);
+    char *const *at = own.at;
+    const void *const *labels = of_block;
+    const struct unc_chain_step *step;
+    vf32 accumulator[WIDTH] = {0};
+    int64_t first = -BLOCK;
+block_end:
+    first += BLOCK;
+    step = own.steps;
+    if (first + BLOCK <= own.count) {
+        prefetch_block(&own, first);
+        goto *labels[step->action];
     }
-    for (; (int)BLOCK > UNC_MAP_GRAIN && first < own.count; first += UNC_MAP_GRAIN) {
-        run_block(&own, first, UNC_MAP_GRAIN / VEC_LANES);
+    labels = of_grain;
+    first -= UNC_MAP_GRAIN;
+grain_end:
+    first += UNC_MAP_GRAIN;
+    step = own.steps;
+    if (first < own.count) {
+        goto *labels[step->action];
     }
+    return;
+    ACTIONS(ACTION)
+    STORES(STORE)
 }
 
 const struct unc_chain_kernel UNC_ISA_NAME(unc_chain_kernel) = {run_chain};

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/arithmetic.h"
 #include "cpu/vec/wide.h"
 
 /* Independent chains, to cover the latency of an addition or a comparison. */
@@ -104,6 +105,90 @@ static void add_each(double *sums, const float *x, const float *z, int count) {
     for (; i < count; i++) {
         sums[i] += term_at(x, z, i);
     }
+}
+
+enum { LINE = 64, PREFETCH_BYTES = 4096 };
+
+/* By a multiply-add, as conversions keep the adders busy. */
+VEC_INLINE struct vec_wide add_vector(struct vec_wide sum, struct vec_wide x) {
+    return (struct vec_wide){{vec_fma64(x.half[0], vec_splat64(1), sum.half[0]),
+                              vec_fma64(x.half[1], vec_splat64(1), sum.half[1])}};
+}
+
+VEC_INLINE double sum_line(unc_dtype type, const char *x, int64_t count, int64_t ahead) {
+    const int64_t size = vec_size_of(type), turn = CHAINS * VEC_LANES;
+    struct vec_wide sum = {0};
+    int64_t i = 0;
+    if (count >= turn) {
+        struct vec_wide sums[CHAINS] = {0};
+        for (; i + turn <= count; i += turn) {
+            VEC_UNROLL
+            for (int chain = 0; chain < CHAINS; chain++) {
+                const char *from = x + (i + chain * VEC_LANES) * size;
+                if (chain * VEC_LANES * size % LINE == 0) {
+                    vec_prefetch(from, ahead);
+                }
+                sums[chain] = add_vector(sums[chain], vec_load_wide(type, from));
+            }
+        }
+        sum = add_vector(add_vector(sums[0], sums[1]), add_vector(sums[2], sums[3]));
+    }
+    vec_prefetch(x + i * size, ahead);
+    for (; i + VEC_LANES <= count; i += VEC_LANES) {
+        sum = add_vector(sum, vec_load_wide(type, x + i * size));
+    }
+    if (i < count) {
+        sum = add_vector(sum, vec_to_wide(vec_load_part(type, x + i * size, (int)(count - i))));
+    }
+    return vec_sum64(sum.half[0] + sum.half[1]);
+}
+
+VEC_INLINE void sum_lines_of(unc_dtype type, double *sums, struct unc_reduce_lines own) {
+    const int64_t lines_ahead = own.lines > 1 ? PREFETCH_BYTES / (own.count * vec_size_of(type)) : 0;
+    const int64_t ahead = lines_ahead ? lines_ahead * own.pitch : PREFETCH_BYTES;
+    for (int64_t line = 0; line < own.lines; line++) {
+        sums[line] += sum_line(type, own.x + line * own.pitch, own.count, ahead);
+    }
+}
+
+static void sum_lines(double *sums, const struct unc_reduce_lines *lines) {
+    lines->type == UNC_F32   ? sum_lines_of(UNC_F32, sums, *lines)
+    : lines->type == UNC_F16 ? sum_lines_of(UNC_F16, sums, *lines)
+                             : sum_lines_of(UNC_BF16, sums, *lines);
+}
+
+/* Several lines at once save loading and storing the sums. The last vector of sums is whole. */
+VEC_INLINE void add_together(unc_dtype type, int together, double *sums, const char *x,
+                             int64_t pitch, int64_t count) {
+    for (int64_t i = 0; i < count; i += VEC_LANES, x += VEC_LANES * vec_size_of(type)) {
+        struct vec_wide sum = {{vec_load64(sums + i), vec_load64(sums + i + VEC_LANES64)}};
+        const int part = (int)unc_min(count - i, VEC_LANES);
+        VEC_UNROLL
+        for (int line = 0; line < together; line++) {
+            const char *from = x + line * pitch;
+            vec_prefetch(from, CHAINS * pitch);
+            sum = add_vector(sum, part == VEC_LANES ? vec_load_wide(type, from)
+                                                    : vec_to_wide(vec_load_part(type, from, part)));
+        }
+        vec_store64(sums + i, sum.half[0]);
+        vec_store64(sums + i + VEC_LANES64, sum.half[1]);
+    }
+}
+
+VEC_INLINE void add_lines_of(unc_dtype type, double *sums, struct unc_reduce_lines own) {
+    int64_t line = 0;
+    for (; line + CHAINS <= own.lines; line += CHAINS) {
+        add_together(type, CHAINS, sums, own.x + line * own.pitch, own.pitch, own.count);
+    }
+    for (; line < own.lines; line++) {
+        add_together(type, 1, sums, own.x + line * own.pitch, own.pitch, own.count);
+    }
+}
+
+static void add_lines(double *sums, const struct unc_reduce_lines *lines) {
+    lines->type == UNC_F32   ? add_lines_of(UNC_F32, sums, *lines)
+    : lines->type == UNC_F16 ? add_lines_of(UNC_F16, sums, *lines)
+                             : add_lines_of(UNC_BF16, sums, *lines);
 }
 
 /* vec_max keeps a NaN that is its second operand. */
@@ -221,17 +306,33 @@ VEC_INLINE double sum_terms_of(struct unc_reduce_terms terms, bool wide, int cou
     return vec_sum64(even + odd);
 }
 
-static double sum_terms(const struct unc_reduce_terms *terms, int count) {
-    int i = count - count % VEC_LANES64;
-    double total;
-    if (terms->x && terms->centre.stride == 0 && terms->weight.stride == 0) {
-        const struct unc_reduce_terms uniform = {terms->x, terms->z, .centre.at = terms->centre.at,
-                                                 .weight.at = terms->weight.at,
-                                                 .square = terms->square};
-        total = sum_terms_of(uniform, false, i);
-    } else {
-        total = terms->x ? sum_terms_of(*terms, false, i) : sum_terms_of(*terms, true, i);
+/* For floats that share a centre and a weight of 1. For squares, z is x. */
+VEC_INLINE double sum_centred(const float *x, const float *z, double centre, int count) {
+    const vf64 shift = vec_splat64(-centre), one = vec_splat64(1);
+    vf64 sums[CHAINS] = {0};
+    for (int i = 0; i < count; i += CHAINS * VEC_LANES64) {
+        vec_prefetch(x + i, PREFETCH_BYTES);
+        vec_prefetch(z + i, PREFETCH_BYTES);
+        VEC_UNROLL
+        for (int chain = 0; chain < CHAINS; chain++) {
+            const int at = i + chain * VEC_LANES64;
+            const vf64 centred = vec_fma64(vec_load_floats64(x + at), one, shift);
+            sums[chain] =
+                vec_fma64(centred, z == x ? centred : vec_load_floats64(z + at), sums[chain]);
+        }
     }
+    return vec_sum64((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+static double sum_terms(const struct unc_reduce_terms *terms, int count) {
+    const bool is_uniform = terms->x && terms->centre.stride == 0 && terms->weight.stride == 0;
+    const bool is_centred = is_uniform && *terms->weight.at == 1 &&
+                            (terms->square || (terms->z && terms->z != terms->x));
+    int i = count - count % (is_centred ? CHAINS * VEC_LANES64 : VEC_LANES64);
+    double total =
+        !is_centred ? terms->x ? sum_terms_of(*terms, false, i) : sum_terms_of(*terms, true, i)
+        : terms->square ? sum_centred(terms->x, terms->x, *terms->centre.at, i)
+                        : sum_centred(terms->x, terms->z, *terms->centre.at, i);
     for (; i < count; i++) {
         total += one_term(terms, i);
     }
@@ -247,7 +348,15 @@ VEC_INLINE void add_each_term_of(double *sums, struct unc_reduce_terms terms, bo
 
 static void add_each_term(double *sums, const struct unc_reduce_terms *terms, int count) {
     int i = count - count % VEC_LANES64;
-    terms->x ? add_each_term_of(sums, *terms, false, i) : add_each_term_of(sums, *terms, true, i);
+    if (terms->x && terms->z && terms->centre.stride == 0 && terms->weight.stride == 0) {
+        const double centre = *terms->centre.at, weight = *terms->weight.at;
+        add_each_term_of(sums,
+                         (struct unc_reduce_terms){terms->x, terms->z, .centre.at = &centre,
+                                                   .weight.at = &weight},
+                         false, i);
+    } else {
+        terms->x ? add_each_term_of(sums, *terms, false, i) : add_each_term_of(sums, *terms, true, i);
+    }
     for (; i < count; i++) {
         sums[i] += one_term(terms, i);
     }
@@ -280,7 +389,7 @@ static void make_keys(int64_t *bits, int count, int64_t of_nan, bool zeros_tie) 
 }
 
 const struct unc_reduce_kernels UNC_ISA_NAME(unc_reduce_kernels) = {
-    collect,    widen, narrow,    sum,           greatest,         add_each,
+    sum_lines, add_lines, collect, widen, narrow,    sum,           greatest,         add_each,
     raise_each, find,  sum_terms, add_each_term, greatest_integer, raise_each_integer,
     make_keys,
 };
