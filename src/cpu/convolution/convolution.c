@@ -11,6 +11,7 @@
 #include "cpu/matmul/exceptions.h"
 #include "cpu/matmul/wide.h"
 #include "cpu/primitives.h"
+#include "cpu/winograd/winograd.h"
 
 static struct unc_strided tensor_of(const struct unc_convolution *given, void *const *data,
                                     int operand) {
@@ -127,7 +128,7 @@ unc_status unc_cpu_convolution(const struct unc_convolution *convolution, void *
         unc_convolve_depthwise(&quickest);
     } else if (unc_pointwise_suits(&quickest)) {
         unc_convolve_pointwise(&quickest);
-    } else {
+    } else if (!unc_try_winograd(&quickest) && !unc_try_winograd_gradient(&quickest)) {
         unc_convolve_directly(&quickest);
     }
     if (report.padding_met_special) {
