@@ -50,6 +50,8 @@ def select_sdk() -> None:
             ctypes.CDLL(os.path.join(kit, f"lib64/lib{name}.so"))
         os.environ["ASCEND_HOME_PATH"] = kit
         os.environ.setdefault("ASCEND_OPP_PATH", os.path.join(kit, "opp"))
+        # Our streams are queues already. The wheel's own would add two threads that want cores.
+        os.environ.setdefault("TASK_QUEUE_ENABLE", "0")
 
 
 def advice_on_conflict() -> str | None:

@@ -206,7 +206,8 @@ static void add_weighted_groups(struct unc_plan *plan, const struct unc_norm_ope
     unc_store_all(plan, 2, outs, (unc_value[]){moments.mean, rstd});
     unc_value slope = unc_finite_rstd(plan, rstd), shift = unc_constant(plan, unc_real(-0.0));
     if (unc_is_present(all->weight)) {
-        slope = unc_mul(plan, slope, padded(plan, grouped(all->weight, 0, x->shape[1]), x->rank - 1));
+        slope =
+            unc_mul(plan, slope, padded(plan, grouped(all->weight, 0, x->shape[1]), x->rank - 1));
     }
     if (unc_is_present(all->bias)) {
         shift = padded(plan, grouped(all->bias, 0, x->shape[1]), x->rank - 1);

@@ -70,7 +70,8 @@ static void add_rows(struct unc_plan *plan, const struct rows *rows) {
     const bool across = are_side_by_side(rows);
     unc_dtype type = common_type(rows->y, rows->x);
     struct unc_ref x_room, y_room;
-    const struct unc_ref *x = across ? rows->x : readable(plan, &x_room, rows->x, type, rows->outer);
+    const struct unc_ref *x =
+        across ? rows->x : readable(plan, &x_room, rows->x, type, rows->outer);
     const struct unc_ref *y = rows->y;
     if (!across && (y->dtype != type || !has_dense_rows(y, rows->outer))) {
         /* A copy of x is ours to overwrite. */

@@ -277,3 +277,17 @@ def test_a_class_that_cannot_occur_adds_no_loss(op):
     op.SoftmaxCrossEntropyWithLogits(logits, labels, loss, gradient)
     assert_close(loss, [np.log1p(np.exp(-1)), np.inf], 2)
     assert_close(gradient, np.array([0, 1, np.e]) / (1 + np.e) - labels, 2, scale=1.0)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("shape", [(2, 21, 300), (1, 3, 9), (1, 700, 45)])
+def test_softmax_along_an_outer_axis(op, rng, dtype, shape):
+    x = (4 * rng.standard_normal(shape)).astype(dtype)
+    x[0, 1, :4] = -np.inf, np.inf, np.nan, 200
+    logits = x.astype(np.float64) - x.astype(np.float64).max(1, keepdims=True)
+    logarithms = logits - np.log(np.exp(logits).sum(1, keepdims=True))
+    y = poisoned(shape, dtype)
+    op.Softmax(x, 1, y)
+    assert_close(y, np.exp(logarithms), 4)
+    op.LogSoftmax(x, 1, x)
+    assert_close(x, logarithms, 4, slack=2.0**-23)

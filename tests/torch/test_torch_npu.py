@@ -69,6 +69,12 @@ def test_a_refusal_raises_and_the_device_goes_on(failing, check):
     assert failing.process.returncode == 0
 
 
+def test_with_the_wheels_own_queue(npu_python, tmp_path):
+    outcome = start(npu_python, tmp_path, "everyday", "refusals", TASK_QUEUE_ENABLE=1)
+    for check in checks_of("everyday", "refusals"):
+        outcome.require(check)
+
+
 def test_with_both_phases_queued_and_the_compatible_operators(npu_python, tmp_path):
     modes = {"TASK_QUEUE_ENABLE": 2, "TORCH_NPU_USE_COMPATIBLE_IMPL": 1}
     outcome = start(npu_python, tmp_path, "refusals", "compatible", **modes)

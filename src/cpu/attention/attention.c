@@ -160,7 +160,8 @@ static void cut_into_tiles(struct job *job) {
         unc_round_up(attention->key_size, UNC_WIDEST_VECTOR) * size + value_bytes;
     const bool dense = unc_head_is_dense(attention, UNC_ATTENTION_KEY) &&
                        unc_head_is_dense(attention, UNC_ATTENTION_VALUE);
-    job->scratch_bytes = job->prefills ? UNC_PREFILL_ROWS * head_bytes + (UNC_BLOCK_KEYS + 1) * value_bytes : 0;
+    job->scratch_bytes =
+        job->prefills ? UNC_PREFILL_ROWS * head_bytes + (UNC_BLOCK_KEYS + 1) * value_bytes : 0;
     job->partials_bytes =
         (job->prefills ? UNC_PREFILL_ROWS : UNC_DECODE_ROWS) * unc_partial_bytes(attention);
     job->gathered_bytes = dense ? 0 : UNC_BLOCK_KEYS * head_bytes;

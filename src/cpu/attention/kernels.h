@@ -102,7 +102,8 @@ struct unc_attention_kernels {
 
     /* Both fill a partial result for each row. The rows of `decode` are all of one query. `scratch`
      * is aligned for vectors, and has UNC_PREFILL_ROWS floats for each element of a key and of a
-     * value, and UNC_BLOCK_KEYS + 1 more for each of a value; both are rounded up to the widest vector. */
+     * value, and UNC_BLOCK_KEYS + 1 more for each of a value; both are rounded up to the widest
+     * vector. */
     void (*prefill)(const struct unc_rows *rows, struct unc_partial *partials, float *scratch);
     void (*decode)(const struct unc_rows *rows, struct unc_partial *partials);
 

@@ -132,8 +132,9 @@ static void run_move(const struct unc_map_movement *movement, struct move move,
     for (int axis = 0; axis < last; axis++) {
         consecutive = move.from_stride[axis] == move.size ? axis : consecutive;
         bool closer = llabs(move.from_stride[axis]) < llabs(move.from_stride[nearest]);
-        if (move.extent[nearest] < SHORT_LOOP ? move.extent[axis] > move.extent[nearest]
-                                              : closer && !by_lines && move.extent[axis] >= SHORT_LOOP) {
+        if (move.extent[nearest] < SHORT_LOOP
+                ? move.extent[axis] > move.extent[nearest]
+                : closer && !by_lines && move.extent[axis] >= SHORT_LOOP) {
             nearest = axis;
         }
     }

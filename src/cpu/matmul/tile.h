@@ -60,7 +60,8 @@ static inline struct unc_row_layout unc_row_layout(enum unc_row_form form, int64
     layout.powers = 2 * layout.padded;
     layout.rounding = layout.powers + unc_round_up(4 * layout.padded / UNC_RUN, 64);
     layout.digits = layout.rounding + unc_round_up(sizeof(struct unc_rounding), 64);
-    layout.size = form == UNC_ROW_FLOATS  ? unc_round_up(4 * depth, 64) | 64 /* spread over the cache */
+    layout.size = form == UNC_ROW_FLOATS
+                      ? unc_round_up(4 * depth, 64) | 64 /* spread over the cache */
                   : form == UNC_ROW_WORDS ? layout.digits
                                           : layout.digits + UNC_DIGIT_VECTORS * layout.padded / 2;
     return layout;

@@ -90,6 +90,7 @@ unc_status unc_cpu_row(const struct unc_row *row, void *const *data) {
         job.chunk_rows = unc_round_up(job.chunk_rows, job.run_rows);
     }
     unc_pool_for(unc_divide_up(job.rows, job.chunk_rows), run_chunk, &job);
-    return job.out_of_memory ? unc_fail(UNC_NO_MEMORY, "the host has no memory for a softmax's rows")
-                             : UNC_OK;
+    return job.out_of_memory
+               ? unc_fail(UNC_NO_MEMORY, "the host has no memory for a softmax's rows")
+               : UNC_OK;
 }

@@ -35,7 +35,8 @@ struct Share {
         const unc_dtype type =
             operand == UNC_ROW_A || operand == UNC_ROW_B ? job.side_type : job.type;
         const int size = type == UNC_F32 ? 4 : 2;
-        return widen(type, load(size, job.data[operand] + offset[operand] + index * job.stride * size));
+        return widen(type,
+                     load(size, job.data[operand] + offset[operand] + index * job.stride * size));
     }
 
     __device__ double of_row(int operand) const {
@@ -199,8 +200,17 @@ cudaError_t enqueue(const unc_row &row, const gpu_work &work) {
     const int size = size_of(row.type), side = size_of(row.side_type);
     const int sizes[] = {
         size, size, size_of(row.statistic_type), side, side, size, size_of(UNC_F32)};
-    Job job = {Walk(row.rows, sizes), {},       row.function, row.type,   row.side_type,
-               row.statistic_type,    row.lift, row.eps,      row.length, row.stride, team};
+    Job job = {Walk(row.rows, sizes),
+               {},
+               row.function,
+               row.type,
+               row.side_type,
+               row.statistic_type,
+               row.lift,
+               row.eps,
+               row.length,
+               row.stride,
+               team};
     for (int i = 0; i < UNC_ROW_OPERANDS; i++) {
         job.data[i] = static_cast<char *>(work.data[i]);
     }

@@ -19,9 +19,11 @@ VEC_INLINE vf32 load(unc_dtype type, const char *from, int64_t vector) {
         return vec_load(type, from + vector * VEC_LANES * vec_size_of(type));
     }
 #if defined(UNC_BUILD_AVX512)
-    const vi32 words = (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(from + vector * 16)));
+    const vi32 words =
+        (vi32)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(from + vector * 16)));
 #elif defined(UNC_BUILD_AVX2)
-    const vi32 words = (vi32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(from + vector * 8)));
+    const vi32 words =
+        (vi32)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)(from + vector * 8)));
 #else
     vu8 bytes;
     memcpy(&bytes, from + vector * VEC_LANES, sizeof bytes);
@@ -100,7 +102,7 @@ VEC_INLINE vf32 where(vf32 condition, vf32 yes, vf32 no) {
  * the next. That mostly has one target, where a switch's one jump has many and takes longer. */
 #define ADDRESS(slot) (at[step->at[slot]] + first * step->pace[slot])
 #define LABEL(label, statements)                                                                   \
-    label: {                                                                                       \
+    label : {                                                                                      \
         __attribute__((unused)) char *const p = ADDRESS(0), *const q = ADDRESS(1);                 \
         statements;                                                                                \
         goto *labels[(++step)->action];                                                            \

@@ -174,9 +174,10 @@ void write_sums(const struct unc_tile *tile, int64_t row, int64_t rows, int64_t 
         columns % VEC_LANES == 0) {
         char *y = tile->y + (row * p->y.row_stride + column) * vec_size_of(p->y.type);
         const float *added = bias ? biases : NULL;
-        p->y.type == UNC_F32   ? write_rows(UNC_F32, y, p->y.row_stride, rows, columns, sums, added)
-        : p->y.type == UNC_F16 ? write_rows(UNC_F16, y, p->y.row_stride, rows, columns, sums, added)
-                               : write_rows(UNC_BF16, y, p->y.row_stride, rows, columns, sums, added);
+        p->y.type == UNC_F32 ? write_rows(UNC_F32, y, p->y.row_stride, rows, columns, sums, added)
+        : p->y.type == UNC_F16
+            ? write_rows(UNC_F16, y, p->y.row_stride, rows, columns, sums, added)
+            : write_rows(UNC_BF16, y, p->y.row_stride, rows, columns, sums, added);
         return;
     }
     for (int64_t end = row + rows; row < end; row++, sums += UNC_PANEL_COLUMNS) {

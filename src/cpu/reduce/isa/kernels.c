@@ -144,7 +144,8 @@ VEC_INLINE double sum_line(unc_dtype type, const char *x, int64_t count, int64_t
 }
 
 VEC_INLINE void sum_lines_of(unc_dtype type, double *sums, struct unc_reduce_lines own) {
-    const int64_t lines_ahead = own.lines > 1 ? PREFETCH_BYTES / (own.count * vec_size_of(type)) : 0;
+    const int64_t lines_ahead =
+        own.lines > 1 ? PREFETCH_BYTES / (own.count * vec_size_of(type)) : 0;
     const int64_t ahead = lines_ahead ? lines_ahead * own.pitch : PREFETCH_BYTES;
     for (int64_t line = 0; line < own.lines; line++) {
         sums[line] += sum_line(type, own.x + line * own.pitch, own.count, ahead);
@@ -329,10 +330,10 @@ static double sum_terms(const struct unc_reduce_terms *terms, int count) {
     const bool is_centred = is_uniform && *terms->weight.at == 1 &&
                             (terms->square || (terms->z && terms->z != terms->x));
     int i = count - count % (is_centred ? CHAINS * VEC_LANES64 : VEC_LANES64);
-    double total =
-        !is_centred ? terms->x ? sum_terms_of(*terms, false, i) : sum_terms_of(*terms, true, i)
-        : terms->square ? sum_centred(terms->x, terms->x, *terms->centre.at, i)
-                        : sum_centred(terms->x, terms->z, *terms->centre.at, i);
+    double total = !is_centred
+                       ? terms->x ? sum_terms_of(*terms, false, i) : sum_terms_of(*terms, true, i)
+                   : terms->square ? sum_centred(terms->x, terms->x, *terms->centre.at, i)
+                                   : sum_centred(terms->x, terms->z, *terms->centre.at, i);
     for (; i < count; i++) {
         total += one_term(terms, i);
     }
@@ -355,7 +356,8 @@ static void add_each_term(double *sums, const struct unc_reduce_terms *terms, in
                                                    .weight.at = &weight},
                          false, i);
     } else {
-        terms->x ? add_each_term_of(sums, *terms, false, i) : add_each_term_of(sums, *terms, true, i);
+        terms->x ? add_each_term_of(sums, *terms, false, i)
+                 : add_each_term_of(sums, *terms, true, i);
     }
     for (; i < count; i++) {
         sums[i] += one_term(terms, i);
@@ -389,7 +391,7 @@ static void make_keys(int64_t *bits, int count, int64_t of_nan, bool zeros_tie) 
 }
 
 const struct unc_reduce_kernels UNC_ISA_NAME(unc_reduce_kernels) = {
-    sum_lines, add_lines, collect, widen, narrow,    sum,           greatest,         add_each,
-    raise_each, find,  sum_terms, add_each_term, greatest_integer, raise_each_integer,
-    make_keys,
+    sum_lines,        add_lines,          collect,    widen, narrow,    sum,
+    greatest,         add_each,           raise_each, find,  sum_terms, add_each_term,
+    greatest_integer, raise_each_integer, make_keys,
 };

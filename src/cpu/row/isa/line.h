@@ -83,7 +83,8 @@ VEC_INLINE struct line line_of(unc_dtype type, unc_dtype side_type, const struct
             (line).stream ? vec_stream((line).type, (line).y + at * size, result)                  \
                           : vec_store((line).type, (line).y + at * size, result);                  \
         }                                                                                          \
-        const int64_t left = unc_min(at < head ? head : VEC_LANES, (line).length - at) % VEC_LANES; \
+        const int64_t left =                                                                       \
+            unc_min(at < head ? head : VEC_LANES, (line).length - at) % VEC_LANES;                 \
         if (left) {                                                                                \
             vec_write((line).type, (line).y, at, left, (expression));                              \
         }                                                                                          \

@@ -7,7 +7,8 @@ struct gradient_terms {
     struct vec_wide weighted, centred;
 };
 
-VEC_INLINE struct gradient_terms gradient_terms(struct line line, int64_t at, int64_t left, double mean) {
+VEC_INLINE struct gradient_terms gradient_terms(struct line line, int64_t at, int64_t left,
+                                                double mean) {
     const struct vec_wide x = read_wide(line.type, line.x, at, left);
     const struct vec_wide gradient = read_wide(line.type, line.gradient, at, left);
     const struct vec_wide weight = read_wide(line.side_type, line.a, at, left);

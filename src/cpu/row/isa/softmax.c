@@ -112,7 +112,8 @@ VEC_INLINE vf32 weigh_column(bool logarithm, vf32 *column, int64_t stride, int64
         column[k * stride] = logarithm ? column[k * stride] - top : weight;
     }
     for (int lane = 0; logarithm && lane < VEC_LANES; lane++) {
-        top[lane] = (float)log(sum.half[lane / VEC_LANES64][lane % VEC_LANES64] / FORMULA_WEIGHT_LIFT);
+        top[lane] =
+            (float)log(sum.half[lane / VEC_LANES64][lane % VEC_LANES64] / FORMULA_WEIGHT_LIFT);
     }
     return logarithm ? top : vec_from_f64(1 / sum.half[0], 1 / sum.half[1]);
 }
@@ -125,7 +126,8 @@ VEC_INLINE void softmax_across(unc_dtype type, const struct unc_row *row,
     const int64_t vectors = unc_divide_up(run->count, VEC_LANES), stride = vectors | 1;
     const int64_t pitch = row->stride * vec_size_of(type);
     vf32 *const room = run->room, *const last = room + row->length * stride;
-    struct line line = {.type = type, .length = run->count, .ahead = run->count * vec_size_of(type)};
+    struct line line = {
+        .type = type, .length = run->count, .ahead = run->count * vec_size_of(type)};
     for (int64_t k = 0; k < row->length; k++) {
         line.x = run->at[UNC_ROW_X] + k * pitch;
         EACH_VECTOR(line, {
@@ -147,7 +149,8 @@ VEC_INLINE void softmax_across(unc_dtype type, const struct unc_row *row,
     }
 }
 
-void UNC_ISA_NAME(unc_row_softmax_across)(const struct unc_row *row, const struct unc_row_run *run) {
+void UNC_ISA_NAME(unc_row_softmax_across)(const struct unc_row *row,
+                                          const struct unc_row_run *run) {
     row->type == UNC_F32   ? softmax_across(UNC_F32, row, run)
     : row->type == UNC_F16 ? softmax_across(UNC_F16, row, run)
                            : softmax_across(UNC_BF16, row, run);
