@@ -25,7 +25,7 @@ DEVICES = {"uncanny": "npu", "torch": "cpu"}
 WARM_UP_RUNS = 2
 # Loose, since the tests judge accuracy, and the devices draw different dropout masks.
 TOLERANCE = 0.05
-OPERATORS_SHOWN = 8
+OPERATORS_SHOWN = 12
 
 
 def _start(program: str, device: str, threads: int, **variables: str) -> closing[Process]:

@@ -60,6 +60,17 @@ static void move_run(const struct run *run, int64_t bytes) {
     }
 }
 
+/* Before `count` indices go to places anywhere in a dense row of the table, which the processor
+ * could not foresee. It is fetched if they will reach most of it, and the cache can hold it. */
+static void prefetch_row(const struct unc_index *index, const char *row,
+                                          int64_t count) {
+    enum { LINE = 64, MOST_BYTES = 16 << 10 };
+    const int64_t bytes = index->stride == 1 && index->extent <= MOST_BYTES ? index->extent * index->size : 0;
+    for (int64_t at = 0; bytes <= MOST_BYTES && bytes <= count * LINE && at < bytes; at += LINE) {
+        __builtin_prefetch(row + at);
+    }
+}
+
 static void move_chunk(void *argument, int64_t chunk) {
     const struct job *job = argument;
     const struct unc_index *index = job->index;
@@ -79,6 +90,7 @@ static void move_chunk(void *argument, int64_t chunk) {
         run.list = (char *)job->data[LIST] + at[LIST] * index->size;
         run.table = (char *)job->data[TABLE] + at[TABLE] * index->size;
         run.indices = (char *)job->data[INDICES] + at[INDICES] * unc_dtype_size(run.index_type);
+        prefetch_row(index, run.table, run.count);
         move_run(&run, job->bytes);
     }
 }

@@ -22,7 +22,7 @@ struct unc_index_range {
 };
 
 struct unc_index_kernels {
-    /* Widens a range to hold `count` indices. */
+    /* Widens a range, which holds 0, to hold `count` indices. */
     void (*extend)(struct unc_index_range *range, unc_dtype type, const void *indices,
                    int64_t stride, int64_t count);
 

@@ -6,6 +6,7 @@
 #include "cpu/convolution/buffer.h"
 #include "cpu/cpu.h"
 #include "cpu/pooling/kernels.h"
+#include "cpu/pooling/scatter.h"
 #include "cpu/primitives.h"
 #include "pool/memory.h"
 #include "pool/pool.h"
@@ -261,6 +262,9 @@ static void choose_tiles(struct job *job) {
 }
 
 unc_status unc_cpu_pooling(const struct unc_pooling *pooling, void *const *data) {
+    if (unc_scatter_suits(pooling)) {
+        return unc_scatter_maxima(pooling, data);
+    }
     static const int axes[UNC_POOLING_AXES] = {IMAGE, GROUP, POSITION, Y, X};
     const struct unc_convolution_kernels *moves =
         UNC_ISA_PICK(unc_cpu_isa(), unc_convolution_kernels);

@@ -18,11 +18,33 @@ VEC_INLINE void extend_as(struct unc_index_range *range, unc_dtype type, const v
     *range = (struct unc_index_range){lowest, highest};
 }
 
+/* Most indices are small and not negative, and then compare as 32-bit words, which is quicker. */
+static void extend_wide(struct unc_index_range *range, const int64_t *indices, int64_t count) {
+    enum { AT_ONCE = 64 / sizeof *indices };
+    vi32 highest = {0};
+    vbits64 all = {0};
+    int64_t i = 0;
+    for (; i + AT_ONCE <= count; i += AT_ONCE) {
+        vec_prefetch(indices + i, 4096);
+        VEC_UNROLL
+        for (int part = 0; part < AT_ONCE; part += VEC_LANES / 2) {
+            const vf32 words = vec_load(UNC_F32, indices + i + part);
+            highest = vec_max_int(highest, (vi32)words);
+            all |= (vbits64)words;
+        }
+    }
+    i = vec_any_bits((vu32)(all >> 31), UINT32_MAX) ? 0 : i;
+    for (int lane = 0; i > 0 && lane < VEC_LANES; lane++) {
+        range->highest = unc_max(range->highest, highest[lane]);
+    }
+    extend_as(range, UNC_I64, indices + i, 1, count - i);
+}
+
 /* The compiler vectorises the dense forms. */
 static void extend(struct unc_index_range *range, unc_dtype type, const void *indices,
                    int64_t stride, int64_t count) {
     if (stride == 1 && type == UNC_I64) {
-        extend_as(range, UNC_I64, indices, 1, count);
+        extend_wide(range, indices, count);
     } else if (stride == 1 && type == UNC_I32) {
         extend_as(range, UNC_I32, indices, 1, count);
     } else {

@@ -60,6 +60,18 @@ static void copy(const struct unc_map_rows *rows, bool stream) {
         }
         return;
     }
+    if (!stream && own.columns <= 2 * UNC_MAP_LINE) {
+        const int64_t last = own.columns - UNC_MAP_LINE;
+        for (int64_t row = 0; row < own.rows; row++) {
+            char *to = own.to + row * own.to_stride;
+            const char *from = own.from + row * own.from_stride;
+            copy_row(to, from, UNC_MAP_LINE, own.ahead, false);
+            if (last) {
+                copy_row(to + last, from + last, UNC_MAP_LINE, own.ahead, false);
+            }
+        }
+        return;
+    }
     for (int64_t row = 0; row < own.rows; row++) {
         char *to = own.to + row * own.to_stride;
         const char *from = own.from + row * own.from_stride;
