@@ -2,7 +2,7 @@
 
 JOBS ?= $(shell nproc)
 VENV := $(or $(UNCANNY_VENV),$(CURDIR)/build/venv)
-# The benchmark's peers are the newest, while the tests hold PyTorch to one release.
+# The benchmark's peers are the newest, while the tests hold PyTorch to torch_npu's release.
 PEERS := $(or $(UNCANNY_BENCH_VENV),$(CURDIR)/build/bench-venv)
 
 # $(call build,FOLDER,OPTIONS) and $(call run_ctest,FOLDER,OPTIONS,LAUNCHER)
@@ -114,7 +114,8 @@ bench-torch: torch-build
 bench:
 	scripts/install-packages.sh bench
 	UNCANNY_VENV="$(PEERS)" scripts/python-env.sh bench
-	$(call build,build,$(call with_python,$(PEERS)))
+	dnnl=$$(scripts/onednn.sh "$(CURDIR)/build/onednn" "$(PEERS)") && \
+	    $(call build,build,$(call with_python,$(PEERS)) -Ddnnl_DIR="$$dnnl")
 	"$(PEERS)/bin/python" -m bench --build build $(ARGS)
 	if nvidia-smi -L >/dev/null 2>&1; then PYTHONPATH=build/python "$(PEERS)/bin/python" -m bench.gpu; fi
 

@@ -86,6 +86,29 @@ def _headline(rows: list[Row], conditions: str) -> Figure:
     return figure
 
 
+def _operators(rows: list[Row], conditions: str) -> Figure:
+    """Each bar is the speed over the faster peer's, and its text adds the share of the limit."""
+    figure = Figure(figsize=(8.5, 1.0 + 0.165 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    for place, row in enumerate(rows):
+        lead, share = row.lead(READY_PEERS) or 1.0, row.share_of_limit()
+        axes.barh(place, lead - 1, 0.7, 1, color=BAR_COLOUR if lead >= 1 else STYLES["torch"][0])
+        text = f"{lead:.2f}\N{MULTIPLICATION SIGN}" + (f", {share:.0%}" if share else "")
+        axes.annotate(text, (max(lead, 1), place), (4, -2.5), textcoords="offset points", size=7.5)
+    axes.set_xscale("log")
+    axes.axvline(1, color="#555555", linewidth=0.8)
+    axes.set_yticks(range(len(rows)), [row.case for row in rows], size=7.5)
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlim=(0.4, 128))
+    axes.xaxis.set_major_locator(LogLocator(2))
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.tick_params(axis="y", length=0)
+    axes.set_xlabel("Speed over the faster of oneDNN and PyTorch, and share of the limit")
+    mean = f"{mean_lead(rows, READY_PEERS):.2f}\N{MULTIPLICATION SIGN}"
+    figure.suptitle(f"Geometric mean {mean} on {conditions}", fontsize=9)
+    return figure
+
+
 def _sweep(rows: list[Row], conditions: str) -> Figure:
     by_operator: dict[str, dict[int, Row]] = {}
     for row in rows:
@@ -159,6 +182,8 @@ def draw(results: Results, folder: Path) -> list[Path]:
     with matplotlib.rc_context(SETTINGS):
         if compared := [row for row in rows.get("headline", []) if row.lead(READY_PEERS)]:
             figures[folder / "performance.svg"] = _headline(compared, conditions)
+        if compared := [row for row in rows.get("operators", []) if row.lead(READY_PEERS)]:
+            figures[folder / "operators.svg"] = _operators(compared, conditions)
         if rows.get("sweep"):
             figures[folder / "sweep.svg"] = _sweep(rows["sweep"], conditions)
         if rows.get("programs"):

@@ -36,7 +36,7 @@ def operators(session: Session) -> Section:
     # Here, since PyTorch takes seconds to load.
     from ..operators import WORKLOADS
 
-    workloads, rows = select(WORKLOADS, session.patterns), {}
+    workloads, rows = sorted(select(WORKLOADS, session.patterns), key=str), {}
     for index, workload in enumerate(workloads, 1):
         progress(f"{index}/{len(workloads)} {workload}")
         calls, traffic = workload.make(lambda size: np.empty(size, np.uint8))

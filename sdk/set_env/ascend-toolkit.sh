@@ -12,6 +12,9 @@ export ASCEND_OPP_PATH="$_uncanny_kit/opp"
 export DDK_PATH="$_uncanny_kit"
 export NPU_HOST_LIB="$_uncanny_kit/runtime/lib64/stub"
 
+# Our streams are queues already. torch_npu's own would add two threads that want cores.
+export TASK_QUEUE_ENABLE="${TASK_QUEUE_ENABLE:-0}"
+
 _uncanny_prepend PATH "$_uncanny_kit/bin"
 _uncanny_prepend LD_LIBRARY_PATH "$_uncanny_kit/lib64"
 _uncanny_prepend CMAKE_PREFIX_PATH "$_uncanny_kit"

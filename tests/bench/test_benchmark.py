@@ -16,6 +16,7 @@ from bench.cases import EXTREME_VALUES, HEADLINE, OPERATORS, PRODUCTS, Case, par
 from bench.libraries import READY_PEERS
 from bench.libraries.base import Form, Library
 from bench.operands import find_error, huge_pages, make_operands, reference
+from bench.programs import profile
 from bench.results import Figure, Results, Row, Section, Time, mean_lead
 from bench.sections import SECTIONS
 from bench.session import Worker
@@ -158,12 +159,44 @@ def test_a_figure_misses_only_outside_its_bound():
 
 def test_the_manual_is_refreshed_from_a_whole_run_only(source_dir):
     text = (source_dir / "docs/performance.md").read_text(encoding="utf-8")
-    headline = Section([row("Some case", uncanny=1, torch=3)], [Figure("Some figure", 1, "x", 2)])
-    whole = results(**{name: Section() for name in SECTIONS} | {"headline": headline})
+    checking = Section([], [Figure("GELU: time when checked", v, "x") for v in (1.25, 7.5)])
+    whole = results(**{name: Section() for name in SECTIONS} | {"checking": checking})
+    programs = results(programs=Section([row("Some program", uncanny=1000, torch=3000)]))
 
-    refreshed = page.refresh(text, whole)
-    for expected in ("a processor", tables.times(headline.rows), tables.figures(headline.figures)):
+    refreshed = page.refresh(text, whole, programs)
+    for expected in ("a processor", "Some program", "3.00x", "1.25x", "7.50x"):
         assert expected in refreshed
     assert page.MARKED.sub("", refreshed) == page.MARKED.sub("", text)
     with pytest.raises(ValueError, match="sweep"):
-        page.refresh(text, results(headline=headline))
+        page.refresh(text, results(checking=checking), programs)
+
+
+def test_operators_are_checked_and_shown_beside_their_limits(bench, tmp_path):
+    cases = "convolution 8x576x14x14", "mm 32x576", "mean 8x2048x7x7"
+    bench("-s", "operators", "-l", "onednn", "copy", "fma", "-c", *cases)
+    rows = Results.load(tmp_path / "results.json").sections["operators"].rows
+    assert [("fma" in row.times, "copy" in row.times) for row in rows] == [
+        (True, True),
+        (False, True),
+        (True, True),
+    ]
+    assert row("a", uncanny=10, copy=2, fma=8).share_of_limit() == 0.8
+
+
+def test_a_profile_adds_up_the_tasks_of_a_timeline():
+    events = [
+        {"ph": phase, "tid": track, "ts": time, "name": name, "args": {"operands": operands}}
+        for phase, track, time, name, operands in [
+            ("B", 1, 0, "aclnnAdd", "small"),
+            ("X", 2, 0, "aclnnAdd", ""),
+            ("E", 1, 100, "aclnnAdd", ""),
+            ("B", 1, 200, "aclnnMm", "large"),
+            ("E", 1, 700, "aclnnMm", ""),
+            ("B", 1, 700, "aclnnAdd", "large"),
+            ("E", 1, 900, "aclnnAdd", ""),
+        ]
+    ]
+    found = profile.read([",\n", *(f"{json.dumps(event)},\n" for event in events)], 0.001)
+    assert [(name, cost.calls) for name, cost in found.totals().items()] == [("Mm", 1), ("Add", 2)]
+    assert found.operators["Add"]["large"].seconds == pytest.approx(0.0002)
+    assert found.outside == pytest.approx(0.2)

@@ -45,6 +45,7 @@ def test_variables(after, sdk):
         "ASDOPS_HOME_PATH": atb,
     }
     assert all(folder.is_dir() for folder in expected.values())
+    expected["TASK_QUEUE_ENABLE"] = 0
     before = after(":")
     assert after(BOTH) == before | {name: str(folder) for name, folder in expected.items()} | {
         "PATH": f"{kit}/bin:{before['PATH']}",
