@@ -4,9 +4,11 @@
 #include "cpu/vec/vec.h"
 #include "prim/formula/f32.h"
 
-/* Vectors in the accumulator: half of the registers. */
+/* Vectors in the accumulator. The more there are, the more share the cost of a step. */
 #if defined(UNC_BUILD_AVX512) || defined(UNC_BUILD_NEON)
 enum { WIDTH = 16 };
+#elif defined(UNC_BUILD_AVX2)
+enum { WIDTH = 12 };
 #else
 enum { WIDTH = 8 };
 #endif
