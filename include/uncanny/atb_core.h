@@ -148,6 +148,9 @@ UNCANNY_API uint64_t uncannyAtbGetStreams(const void *context, aclrtStream *stre
 /* The first stream; or, while a graph calls a user's operation, that node's. */
 UNCANNY_API aclrtStream uncannyAtbGetExecuteStream(const void *context);
 
+/* The same for an id of 0, and otherwise the stream of that id. Explains a failure. */
+UNCANNY_API aclrtStream uncannyAtbGetStreamAt(const void *context, uint32_t streamId);
+
 /* Checks and copies the parameters of a new operation, which the user wants in `where`; or of an
  * existing one, which then needs a new Setup. */
 UNCANNY_API int32_t uncannyAtbCreate(const void *operation, int32_t kind, const void *param,

@@ -116,7 +116,7 @@ class Silu : public atb::OperationInfra {
 public:
     static inline int alive = 0;
     enum Fault { NONE, INFER_THROWS, SETUP_FAILS, EXECUTE_THROWS } fault = NONE;
-    aclrtStream stream = nullptr;
+    aclrtStream stream = nullptr, contextsStream = nullptr;
 
     Silu() { alive++; }
     ~Silu() override {
@@ -148,7 +148,8 @@ public:
         if (fault == EXECUTE_THROWS) {
             throw 7;
         }
-        stream = context->GetExecuteStream();
+        stream = GetExecuteStream(context);
+        contextsStream = context->GetExecuteStream();
         return aclrtMemsetAsync(workspace, size, 0xFF, size, stream) |
                AclSetInputTensorAddr(executor_, 0, x_, pack.inTensors[0].deviceData) |
                AclSetOutputTensorAddr(executor_, 0, y_, pack.outTensors[0].deviceData) |
@@ -443,13 +444,30 @@ void branches_run_on_two_streams(void **) {
         assert_true(run(built, {{floats(Floats(COUNT, x))}, {blank({COUNT})}}) ==
                     Floats(COUNT, 108 * x));
     }
-    assert_true(silu->stream == run.second && run.context->GetExecuteStream() == test_stream);
+    assert_true(silu->stream == run.second && silu->contextsStream == run.second);
+    assert_true(run.context->GetExecuteStream() == test_stream);
     assert_int_equal(run.size / (COUNT * sizeof(float)), 5); // the two streams share nothing
 
     Runner one;
     const atb::VariantPack pack{{floats({1})}, {blank({1})}};
     assert_ok(one.setup(built, pack));
     assert_refused(one.execute(built, pack), atb::ERROR_INVALID_STREAM, "node 0", "stream id is 1");
+}
+
+void a_users_operation_knows_its_stream(void **) {
+    TwoStreams run;
+    Silu silu;
+    atb::Context *context = &*run.context;
+    assert_true(silu.GetExecuteStream(context) == test_stream);
+    silu.SetExecuteStreamId(1);
+    assert_true(atb::GetExecuteStreamId(&silu) == 1 &&
+                silu.GetExecuteStream(context) == run.second);
+    Silu copy(silu), assigned;
+    Silu::alive++; // A copy does not count itself.
+    assigned = silu;
+    assert_true(copy.GetExecuteStreamId() == 1 && assigned.GetExecuteStreamId() == 1);
+    assert_ok(atb::SetExecuteStreamId(&silu, 2));
+    assert_refused(!silu.GetExecuteStream(context), true, "GetExecuteStream", "stream id is 2");
 }
 
 void a_graph_on_two_streams_can_be_captured(void **) {
@@ -507,6 +525,7 @@ int main() {
         cmocka_unit_test(a_refused_execute_queues_nothing),
         cmocka_unit_test(the_builder_joins_nodes_by_name),
         cmocka_unit_test(branches_run_on_two_streams),
+        cmocka_unit_test(a_users_operation_knows_its_stream),
         cmocka_unit_test(a_graph_on_two_streams_can_be_captured),
         cmocka_unit_test(a_wait_may_come_before_its_record),
     };

@@ -15,7 +15,7 @@ def library(build_dir, source_dir):
     return Library(build_dir / "lib64/libuncanny.so.0", headers)
 
 
-@pytest.fixture(scope="session", params=TARGETS)
+@pytest.fixture(scope="module", params=TARGETS)
 def target(request, library, build_dir):
     """Starts the runtime on one target, and gives its name."""
     settings = settings_for(request.param, build_dir)

@@ -223,6 +223,24 @@ def test_linear_on_int8(atb, rng, dtype, transpose_b):
         )
 
 
+@pytest.mark.parametrize("dtype", [f16, bf16], ids=str)
+@pytest.mark.parametrize("transpose_b", [False, True])
+def test_linear_as_an_einsum(atb, rng, dtype, transpose_b):
+    linear = atb.Linear(matmulType=1, transposeB=transpose_b, hasBias=False)
+    for m, batch, k, n in (1, 1, 2, 3), (1, 5, 37, 19), (0, 2, 4, 4), (14, 3, 32, 48):
+        x, w = normal(rng, (m, batch, k), dtype), normal(rng, (batch, k, n), dtype)
+        expected = np.einsum("mbk,bkn->mbn", *wide(x, w))
+        assert_close(linear(x, stored(w, transpose_b)), expected, slack=1e-4)
+    tiled = Tensor(atb.Transdata(transdataType=2)(stored(w, transpose_b)), format=NZ)
+    assert_close(linear(x, tiled), expected, slack=1e-4)
+    for weight in tiled, stored(w, transpose_b):
+        for wrong in x[:, :2], x[..., :16]:
+            with refused(DIM, "input 0", "input 1", "[m,batch,k]"):
+                linear(wrong.copy(), weight)
+    with refused(DIM_NUM, "input 1"):
+        linear(x, w[0])
+
+
 @pytest.mark.parametrize("transpose_b", [False, True])
 def test_linear_on_nz_weights(atb, rng, transpose_b):
     linear = atb.Linear(transposeB=transpose_b, hasBias=False)
@@ -290,7 +308,10 @@ def test_modes_are_refused_by_name(atb):
         ("RmsNorm", {"layerType": PRENORM, "preNormParam_quantType": INT8}, "is QUANT_INT8"),
         ("LayerNorm", {"layerType": NORM, "normParam_quantType": INT8}, "is QUANT_INT8"),
         ("LayerNorm", {"layerType": POSTNORM, "postNormParam_zoomScaleValue": 2}, "zoomScale"),
-        ("Linear", {"matmulType": 1}, "MATMUL_EIN_SUM"),
+        ("Linear", {"matmulType": 1}, "MATMUL_EIN_SUM, which excludes hasBias"),
+        ("Linear", {"matmulType": 1, "hasBias": 0, "transposeA": 1}, "excludes transposeA"),
+        ("Linear", {"matmulType": 1, "hasBias": 0, "enAccum": 1}, "excludes enAccum"),
+        ("Linear", {"matmulType": 1, "hasBias": 0, "outDataType": f16}, "excludes outDataType"),
         ("Linear", {"quantMode": 2}, "PER_TOKEN"),
         ("Linear", {"quantMode": 1}, "quantMode is PER_CHANNEL"),
         ("Linear", {"quantMode": 9}, "quantMode is 9"),

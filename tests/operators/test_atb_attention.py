@@ -36,7 +36,7 @@ def test_rope(atb, rng, dtype, table_type, size, coefficient):
     cos, sin = tables.astype(float).repeat(1 + shared, -1)[:, :, None]
     parts = (size if shared else coefficient) // 2
     expected = [x * cos + turned(x, parts) * sin for x in wide(q, k)]
-    rope = atb.Rope(rotaryCoeff=coefficient)
+    rope = atb.Rope(rotaryCoeff=coefficient, cosFormat=dtype == bf16)
     flat = [q.reshape(6, -1), k.reshape(6, -1)]
     for inputs, out in ([q, k], None), ([flat[0], k], None), (flat, None), (flat, flat):
         for found, exact in zip(rope(*inputs, *tables, Host([6]), out=out), expected, strict=True):
@@ -247,7 +247,7 @@ def test_bad_tables_and_lengths_are_refused(atb, rng):
 
 def test_modes_are_refused_by_name(atb):
     for kind, settings, words in [
-        ("Rope", {"cosFormat": 1}, "cosFormat"),
+        ("Rope", {"cosFormat": 2}, "cosFormat is 2"),
         ("ReshapeAndCache", {"compressType": 1}, "COMPRESS_TYPE_KVHEAD,"),
         ("ReshapeAndCache", {"kvCacheCfg": 2}, "K_CACHE_V_CACHE_NZ"),
         ("SelfAttention", SETTINGS, "calcType is UNDEFINED"),

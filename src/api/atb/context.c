@@ -226,6 +226,13 @@ aclrtStream uncannyAtbGetExecuteStream(const void *context) {
     return stream_at(context, inherited_id(context), &stream) == UNC_OK ? stream : NULL;
 }
 
+aclrtStream uncannyAtbGetStreamAt(const void *context, uint32_t streamId) {
+    void *stream;
+    unc_atb_result("OperationInfra::GetExecuteStream",
+                   stream_at(context, streamId ? streamId : inherited_id(context), &stream));
+    return stream;
+}
+
 unc_status unc_atb_stream_of(const void *context, uint32_t id, void **stream) {
     UNC_TRY(stream_at(context, id, stream));
     if (*stream && !unc_handle_peek(UNC_KIND_STREAM, *stream)) {

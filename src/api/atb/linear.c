@@ -1,8 +1,11 @@
 /* ATB's LinearOperation. Its inputs are x, the weight, and then as enabled a bias, and the
  * dequantising scales or the accumulator. */
+#include <string.h>
+
 #include "api/atb/family.h"
 #include "base/arithmetic.h"
 #include "ops/fractal.h"
+#include "ops/integers.h"
 #include "ops/matmul.h"
 
 enum { X, WEIGHT };
@@ -19,7 +22,16 @@ static bool is_int8(const struct uncannyAtbLinear *given) {
 
 static unc_status read_param(struct unc_atb_param *param, const void *given) {
     const struct uncannyAtbLinear *user = given;
-    UNC_TRY(unc_atb_check_mode("matmulType", user->matmulType, "MATMUL_", "UNDEFINED EIN_SUM", 1));
+    UNC_TRY(unc_atb_check_mode("matmulType", user->matmulType, "MATMUL_", "UNDEFINED EIN_SUM",
+                               UNC_ATB_FIRST(2)));
+    const char *excluded = user->hasBias      ? "hasBias"
+                           : user->transposeA ? "transposeA"
+                           : user->enAccum    ? "enAccum"
+                           : is_int8(user)    ? "outDataType"
+                                              : NULL;
+    if (user->matmulType && excluded) {
+        return unc_fail(UNC_INVALID, "matmulType is MATMUL_EIN_SUM, which excludes %s", excluded);
+    }
     UNC_TRY(unc_atb_check_mode("quantMode", user->quantMode, "",
                                "QUANT_UNDEFINED PER_CHANNEL PER_TOKEN", UNC_ATB_FIRST(2)));
     if (is_int8(user) && user->outDataType != UNC_F16 && user->outDataType != UNC_BF16) {
@@ -101,11 +113,57 @@ static unc_status check_types(const struct uncannyAtbLinear *given, const struct
     return unc_require_same_type(&in[WEIGHT], &in[X]);
 }
 
+/* x is [m, batch, k], and the weight has a matrix for each of the batch. This gives its shape as
+ * ND, which as NZ has no padding. */
+static unc_status einsum_weight(int64_t shape[UNC_ND_RANK], const struct uncannyAtbLinear *given,
+                                const struct unc_atb_tensors *tensors) {
+    const struct unc_ref *x = &tensors->in[X], *weight = &tensors->in[WEIGHT];
+    const bool tiled = tensors->format[WEIGHT] == ACL_FORMAT_FRACTAL_NZ;
+    UNC_TRY(unc_require_rank(x, 3, 3));
+    UNC_TRY(unc_require_rank(weight, 3 + tiled, 3 + tiled));
+    memcpy(shape, weight->shape, UNC_ND_RANK * sizeof *shape);
+    if (tiled) {
+        int64_t matrix[] = {weight->shape[2], 0};
+        UNC_TRY(unc_extent(&matrix[1], weight->shape[1], weight->shape[3], 0, weight->name));
+        UNC_TRY(unc_from_nz_shape(weight, matrix, shape));
+    }
+    if (shape[0] != x->shape[1] || shape[given->transposeB ? 2 : 1] != x->shape[2]) {
+        return unc_fail(UNC_SHAPE,
+                        "%s has shape %s and %s stands for %s; MATMUL_EIN_SUM needs [m,batch,k] "
+                        "and %s",
+                        x->name, unc_shape_of(x).text, weight->name,
+                        unc_shape_text(UNC_ND_RANK, shape).text,
+                        given->transposeB ? "[batch,n,k]" : "[batch,k,n]");
+    }
+    return UNC_OK;
+}
+
+static unc_status plan_einsum(const struct uncannyAtbLinear *given, struct unc_plan *plan,
+                              const struct unc_atb_tensors *tensors) {
+    int64_t shape[UNC_ND_RANK];
+    UNC_TRY(einsum_weight(shape, given, tensors));
+    struct unc_ref weight = tensors->in[WEIGHT];
+    if (weight.rank == UNC_NZ_RANK) {
+        weight = unc_temporary(plan, weight.dtype, UNC_ND_RANK, shape);
+        unc_add_from_nz(plan, &weight, &tensors->in[WEIGHT]);
+    }
+    const struct unc_ref x = unc_move_axis(&tensors->in[X], 0, 1);
+    const struct unc_ref w = transposed_if(given->transposeB, &weight);
+    const struct unc_ref out = unc_move_axis(tensors->out, 0, 1);
+    return unc_op_linear(plan, &out, &x, &w, &(struct unc_linear){0});
+}
+
 static unc_status infer(const struct unc_atb_param *param, const struct unc_atb_tensors *tensors,
                         struct uncannyAtbDesc *output) {
     const struct uncannyAtbLinear *given = &((const struct linear *)param)->given;
     const struct unc_ref *in = tensors->in;
     UNC_TRY(check_types(given, in));
+    if (given->matmulType) {
+        int64_t shape[UNC_ND_RANK];
+        UNC_TRY(einsum_weight(shape, given, tensors));
+        output->dims[2] = shape[given->transposeB ? 1 : 2];
+        return UNC_OK;
+    }
     UNC_TRY(unc_require_rank(&in[X], 2, given->transposeA ? 2 : 3));
     struct unc_ref x = transposed_if(given->transposeA, &in[X]);
     int64_t matrix[2];
@@ -179,6 +237,9 @@ static unc_status make_plan(const struct unc_atb_param *param, struct unc_plan *
     enum { SLAB_BYTES = 8 << 20, SLAB_UNIT = 64 };
     const struct uncannyAtbLinear *given = &((const struct linear *)param)->given;
     const struct unc_ref *in = tensors->in;
+    if (given->matmulType) {
+        return plan_einsum(given, plan, tensors);
+    }
     if (tensors->format[WEIGHT] != ACL_FORMAT_FRACTAL_NZ) {
         return add_columns(param, plan, tensors, &in[WEIGHT], 0);
     }

@@ -5,6 +5,7 @@
 #include "ops/copy.h"
 #include "ops/fold.h"
 #include "ops/index.h"
+#include "ops/integers.h"
 #include "ops/row.h"
 
 enum { QUERY, KEY, COSINE, SINE, LENGTHS, INPUTS };
@@ -17,7 +18,8 @@ struct rope {
 
 static unc_status read_param(struct unc_atb_param *param, const void *given) {
     const struct uncannyAtbRope *user = given;
-    UNC_TRY(unc_atb_refuse_if(user->cosFormat, "cosFormat", "the format for training"));
+    /* The manual gives both formats the same shapes and the same formula. */
+    UNC_TRY(unc_require_within("cosFormat", user->cosFormat, 0, 1));
     if (user->rotaryCoeff < HALVES) {
         return unc_fail(UNC_INVALID,
                         "rotaryCoeff is %d; 2, 4, the head size and half of it are allowed",
