@@ -12,9 +12,10 @@ source "$1/nnal/atb/set_env.sh"
 mkdir -p "$2"
 cd "$2"
 
-uncanny info
-printf '\n== ATB activations\n'
+printf '== ATB activations\n'
 "$examples/activation/build.sh"
+printf '\n== More of ATB\n'
+"$examples/atb/build.sh"
 printf '\n== aclnnFastLayerNorm\n'
 "$examples/layer_norm/build.sh"
 printf '\n== An Ascend C kernel\n'
@@ -22,3 +23,5 @@ rm -rf sigmoid_kernel
 uncanny new sigmoid_kernel --template sigmoid >/dev/null
 uncanny cc -O2 sigmoid_kernel/src/*.cpp -o kernel
 ./kernel
+printf '\n== This SDK\n'
+uncanny info

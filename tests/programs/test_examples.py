@@ -36,6 +36,16 @@ def test_the_activation_example(sdk, examples):
     assert " 0 errors, 0 warnings" in checked(sdk, examples / "activation_demo")
 
 
+@pytest.mark.parametrize(
+    ("name", "results"),
+    [("rms_norm", 1), ("rope", 2), ("linear", 4), ("two_streams", 1), ("aclnn_in_graph", 1)],
+)
+def test_the_atb_examples(sdk, examples, name, results):
+    result = sdk.run("bash", "atb/build.sh", name, cwd=examples, cxx_abi=results % 2)
+    assert (result.stdout.count(" values are right\n"), result.stderr) == (results, "")
+    assert " 0 errors, 0 warnings" in checked(sdk, examples / f"{name}_demo")
+
+
 def test_the_checker_passes_layer_norm(sdk, examples, layer_norm):
     program = examples / "layer_norm/layer_norm_demo"
     assert " 0 errors, 0 warnings" in checked(sdk, program, "--shape", "64x100")
