@@ -15,8 +15,12 @@ target_include_directories(uncanny_python SYSTEM PRIVATE "${python_include}")
 target_link_libraries(uncanny_python PRIVATE uncanny)
 set_target_properties(uncanny_python PROPERTIES OUTPUT_NAME _core PREFIX ""
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/uncanny")
-# The buffer protocol joined the limited API in 3.11, so 3.10 gets a build of its own.
-if(Python_VERSION VERSION_GREATER_EQUAL 3.11)
+# The buffer protocol joined the limited API in 3.11, and free-threaded Python lacks that API. So it
+# and 3.10 get builds of their own.
+execute_process(COMMAND "${Python_EXECUTABLE}" -c
+                "import sysconfig; print(sysconfig.get_config_var('Py_GIL_DISABLED') or 0, end='')"
+                OUTPUT_VARIABLE free_threaded)
+if(Python_VERSION VERSION_GREATER_EQUAL 3.11 AND NOT free_threaded)
   target_compile_definitions(uncanny_python PRIVATE Py_LIMITED_API=0x030b0000)
   set_target_properties(uncanny_python PROPERTIES SUFFIX .abi3.so)
 endif()
@@ -28,8 +32,8 @@ if(SKBUILD)
   install(TARGETS uncanny_python LIBRARY DESTINATION "${SKBUILD_PLATLIB_DIR}/uncanny")
   install(FILES _uncanny_torch.py uncanny_torch.pth DESTINATION "${SKBUILD_PLATLIB_DIR}")
 else()
-  file(GLOB modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-       uncanny/*.py uncanny/*.pyi uncanny/py.typed)
+  file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+       uncanny/*.py uncanny/*.pyi uncanny/*.csv uncanny/py.typed operation_test/*.py)
   foreach(module IN LISTS modules)
     configure_file(${module} ${module} COPYONLY)
   endforeach()

@@ -2,7 +2,7 @@
 
 file(GLOB sources CONFIGURE_DEPENDS command/*.c)
 add_executable(uncanny_command ${sources})
-target_link_libraries(uncanny_command PRIVATE uncanny)
+target_link_libraries(uncanny_command PRIVATE uncanny ${CMAKE_DL_LIBS})
 set_target_properties(uncanny_command PROPERTIES OUTPUT_NAME uncanny
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib64")
 install(TARGETS uncanny_command RUNTIME DESTINATION ${UNCANNY_KIT}/bin)

@@ -5,8 +5,8 @@
 /* Made once, since a lookup by C string costs as much as a small operator. */
 static PyObject *requires_grad_name;
 
-/* What is known of the class last seen. The GIL guards it. */
-static struct {
+/* What is known of the class that this thread saw last. */
+static _Thread_local struct {
     PyObject *type;
     const struct dlpack_exchange *exchange; /* lasts as long as the process; may be null */
     PyObject *is_neg;                       /* PyTorch's method, or null */

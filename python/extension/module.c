@@ -168,5 +168,10 @@ PyMODINIT_FUNC PyInit__core(void) {
     if (module && PyModule_AddStringConstant(module, "version", uncannyGetVersion()) != 0) {
         Py_CLEAR(module);
     }
+#ifdef Py_GIL_DISABLED
+    if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) != 0) {
+        Py_CLEAR(module);
+    }
+#endif
     return module;
 }

@@ -16,6 +16,21 @@ def test_info_shows_the_settings_in_force(sdk):
     assert shown == ["cpu", "scalar", "3", "Ascend310P3", str(sdk.kit)]
 
 
+def test_info_says_whether_there_is_hccl(sdk, run, tmp_path):
+    kit = shutil.copytree(sdk.prefix, tmp_path / "sdk") / "ascend-toolkit/latest"
+    plug_in = kit / "lib64/libuncanny_gloo.so"
+
+    def last_line():
+        return run(kit / "bin/uncanny", "info").stdout.splitlines()[-1]
+
+    if plug_in.exists():
+        assert re.fullmatch("HCCL: +over Gloo", last_line())
+    plug_in.write_text("")
+    assert re.fullmatch("HCCL: +missing: .*libuncanny_gloo.so: file too short", last_line())
+    plug_in.unlink()
+    assert re.fullmatch("HCCL: +missing: .* install libgloo-dev.*", last_line())
+
+
 def test_info_names_a_bad_setting(sdk):
     result = sdk.run("uncanny", "info", env={"UNCANNY_THREADS": "many"}, check=False)
     assert (result.returncode, result.stdout) == (1, "")
@@ -42,7 +57,7 @@ def test_env_outside_an_sdk_prints_nothing_to_evaluate(run, build_dir):
 @pytest.mark.parametrize("words", [["--help"], ["new", "--help"], ["cc", "--help"]])
 def test_help_lists_the_commands(sdk, words):
     listed = re.findall(r"^  ([a-z]+) ", sdk.run("uncanny", *words).stdout, re.MULTILINE)
-    assert listed == ["info", "env", "new", "cc", "check", "profile"]
+    assert listed == ["info", "env", "new", "cc", "check", "profile", "test"]
 
 
 @pytest.mark.parametrize(

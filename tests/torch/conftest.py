@@ -11,6 +11,7 @@ def npu_python(run, sdk, build_dir):
         pytest.fail(f"{python} is missing: run `make test-tools`")
 
     def start(*arguments, env=None, **options):
-        return run(python, *arguments, env={"ASCEND_HOME_PATH": sdk.kit} | (env or {}), **options)
+        selected = {"ASCEND_HOME_PATH": sdk.kit, "PYTHONPATH": build_dir / "python"}
+        return run(python, *arguments, env=selected | (env or {}), **options)
 
     return start

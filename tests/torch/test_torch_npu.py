@@ -44,10 +44,10 @@ def start(npu_python, folder, *modules, **env):
 
 @pytest.fixture(scope="module")
 def working(npu_python, tmp_path_factory):
-    return start(npu_python, tmp_path_factory.mktemp("working"), "everyday", "models")
+    return start(npu_python, tmp_path_factory.mktemp("working"), "operations", "everyday", "models")
 
 
-@pytest.mark.parametrize("check", checks_of("everyday", "models"))
+@pytest.mark.parametrize("check", checks_of("operations", "everyday", "models"))
 def test_on_one_process(working, check):
     working.require(check)
 
@@ -70,8 +70,8 @@ def test_a_refusal_raises_and_the_device_goes_on(failing, check):
 
 
 def test_with_the_wheels_own_queue(npu_python, tmp_path):
-    outcome = start(npu_python, tmp_path, "everyday", "refusals", TASK_QUEUE_ENABLE=1)
-    for check in checks_of("everyday", "refusals"):
+    outcome = start(npu_python, tmp_path, "operations", "everyday", "refusals", TASK_QUEUE_ENABLE=1)
+    for check in checks_of("operations", "everyday", "refusals"):
         outcome.require(check)
 
 

@@ -7,5 +7,6 @@ int run_cc(char **words);
 int run_check(char **words);
 int run_new(char **words);
 int run_profile(char **words);
+int run_test(char **words);
 
 #endif

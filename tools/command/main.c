@@ -1,4 +1,5 @@
 /* The `uncanny` command. It finds its SDK from its own path, so a moved SDK still works. */
+#include <dlfcn.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@
 static const char usage[] =
     "Usage: uncanny COMMAND [ARGUMENTS]\n"
     "\n"
-    "  info       Show the version, back end, instruction set, threads and chip\n"
+    "  info       Show the version, back end, instruction set, threads, chip and HCCL\n"
     "  env        Print the lines that select this SDK: eval \"$(uncanny env)\"\n"
     "  new NAME [--template relu|sigmoid|tanh|reduce|matmul]\n"
     "             Write an Ascend C kernel project into ./NAME\n"
@@ -28,6 +29,8 @@ static const char usage[] =
     "             --pedantic reports also what only older releases forbid\n"
     "  profile -- PROGRAM [ARGUMENTS]\n"
     "             Run a program, and show its time and bandwidth by operator and kernel\n"
+    "  test [CASES.csv] [--report FILE] [--seed N]\n"
+    "             Run ATB cases, by default Uncanny's own, and compare each with its formula\n"
     "  --version  Show the version\n"
     "  --help     Show this text\n";
 
@@ -47,6 +50,14 @@ static const char *setting(const char *name) {
     return value;
 }
 
+static const char *state_of_hccl(void) {
+    const char *plug_in = format("%s/lib64/libuncanny_gloo.so", toolkit_folder());
+    if (access(plug_in, F_OK) != 0) {
+        return "missing: this SDK was built without Gloo; install libgloo-dev, and build it again";
+    }
+    return dlopen(plug_in, RTLD_NOW) ? "over Gloo" : format("missing: %s", dlerror());
+}
+
 static void show_info(void) {
     const char *backend = setting("backend");
     printf("version:         %s\n", uncannyGetVersion());
@@ -57,6 +68,7 @@ static void show_info(void) {
     printf("devices:         %s\n", setting("devices"));
     printf("device memory:   %llu MiB\n", strtoull(setting("memory"), NULL, 10) >> 20);
     printf("toolkit:         %s\n", toolkit_folder());
+    printf("HCCL:            %s\n", state_of_hccl());
 }
 
 static const char *script_of(const char *part) {
@@ -78,9 +90,11 @@ static const struct command {
     void (*show)(void); /* for those that take no arguments */
     int (*run)(char **words);
 } commands[] = {
-    {"info", .show = show_info},   {"env", .show = show_env},   {"new", .run = run_new},
-    {"cc", .run = run_cc},         {"check", .run = run_check}, {"profile", .run = run_profile},
-    {"--help", .show = show_help}, {"-h", .show = show_help},   {"--version", .show = show_version},
+    {"info", .show = show_info}, {"env", .show = show_env},
+    {"new", .run = run_new},     {"cc", .run = run_cc},
+    {"check", .run = run_check}, {"profile", .run = run_profile},
+    {"test", .run = run_test},   {"--help", .show = show_help},
+    {"-h", .show = show_help},   {"--version", .show = show_version},
 };
 
 static int dispatch(const struct command *command, char **words) {
@@ -112,6 +126,6 @@ int main(int count, char **words) {
         }
     }
     fail(EXIT_USAGE,
-         "there is no command '%s'; the commands are info, env, new, cc, check and profile",
+         "there is no command '%s'; the commands are info, env, new, cc, check, profile and test",
          words[1]);
 }

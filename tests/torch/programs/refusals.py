@@ -4,6 +4,7 @@ import warnings
 
 import torch
 from common import raises
+from uncanny import atb
 
 warnings.simplefilter("ignore")
 
@@ -86,3 +87,10 @@ def check_running_out_of_memory():
     held.clear()
     assert torch.empty(700 << 20, dtype=torch.uint8, device="npu")[-4:].fill_(3).tolist() == [3] * 4
     still_works()
+
+
+def check_an_atb_operation_with_a_host_tensor():
+    x = torch.ones(4, 4)
+    with raises("input 1"):
+        atb.Operation("Linear", {"hasBias": False})(x.npu(), x)[0].cpu()
+    assert x.npu().sum().item() == 16

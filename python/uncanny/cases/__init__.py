@@ -1,0 +1,1 @@
+"""`uncanny test`: runs the ATB cases of a CSV file, and compares each with its formula."""
