@@ -14,14 +14,16 @@ CHECKED = -DUNCANNY_TESTS=ON -DUNCANNY_GLOO=OFF -DCMAKE_BUILD_TYPE=Checked \
           -DCMAKE_C_FLAGS_CHECKED="-O1 -g1" -DCMAKE_CXX_FLAGS_CHECKED="-O1 -g1" \
           -DUNCANNY_CASES_PYTHON="$(VENV)/bin/python"
 
-.PHONY: sdk demo test-tools test test-build test-address test-thread test-arm llama test-llama \
-        bench bench-llama chat-build chat test-chat bench-chat torch-build torch test-torch \
-        bench-torch gpu accuracy clean
+.PHONY: sdk demo wheel test-tools test test-build test-address test-thread test-arm llama \
+        test-llama bench bench-llama chat-build chat test-chat bench-chat torch-build torch \
+        test-torch bench-torch gpu accuracy clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
+# Only HCCL needs Gloo, so the rest is built where that cannot be installed.
 sdk:
 	scripts/install-packages.sh build
+	scripts/install-packages.sh gloo || true
 	$(call build,build)
 	cmake --install build --prefix "$(CURDIR)/build/sdk" >/dev/null
 	@echo "The SDK is in build/sdk. Select it with:"
@@ -31,6 +33,11 @@ sdk:
 demo: sdk
 	-scripts/install-packages.sh json
 	examples/demo.sh build/sdk build/demo
+
+wheel:
+	scripts/install-packages.sh wheel
+	scripts/python-env.sh wheel
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) scripts/wheel.sh "$(VENV)/bin/python" dist $(ARGS)
 
 test-tools:
 	scripts/install-packages.sh test
@@ -73,12 +80,11 @@ test-llama: llama
 bench-llama: llama
 	"$(VENV)/bin/python" -m bench.llama $(ARGS)
 
-# A Hugging Face model as ATB graphs. The packages come first, so that the SDK finds Gloo.
+# A Hugging Face model as ATB graphs.
 IN_SDK = bash -c '. "$$0/ascend-toolkit/set_env.sh" && . "$$0/nnal/atb/set_env.sh" && exec "$$@"' \
          "$(CURDIR)/build/sdk"
-chat-build:
+chat-build: sdk
 	scripts/install-packages.sh test
-	$(MAKE) sdk
 	mkdir -p build/chat && cd build/chat && $(IN_SDK) ../../examples/chat/build.sh
 
 chat: chat-build
@@ -94,9 +100,8 @@ bench-chat: chat-build
 	"$(VENV)/bin/python" -m bench.chat $(ARGS)
 
 # PyTorch through torch_npu, on real models. build/torch/bin/python also runs programs of your own.
-torch-build:
+torch-build: sdk
 	scripts/install-packages.sh test
-	$(MAKE) sdk
 	scripts/python-env.sh torch
 	scripts/torch-env.sh build/sdk build/torch
 

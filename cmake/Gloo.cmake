@@ -1,14 +1,25 @@
 # The plug-in behind HCCL, where Gloo is found.
 
 option(UNCANNY_GLOO "Build the plug-in for collectives, if Gloo is found" ON)
+set(UNCANNY_GLOO_NOTICES "" CACHE PATH
+    "For a wheel that holds Gloo, and so needs it: a folder of the licences of what is bundled")
 if(NOT UNCANNY_GLOO OR CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+# Said again by the install, so that it is among a build's last lines.
+function(uncanny_without_gloo why)
+  if(UNCANNY_GLOO_NOTICES)
+    message(FATAL_ERROR "The wheel must hold Gloo, but ${why}")
+  endif()
+  message(STATUS "No plug-in for HCCL: ${why}")
+  install(CODE "message([==[This SDK has no HCCL: ${why}]==])")
+endfunction()
+
 find_path(UNCANNY_GLOO_HEADERS gloo/transport/tcp/device.h)
 find_library(UNCANNY_GLOO_LIBRARY gloo)
 if(NOT UNCANNY_GLOO_HEADERS OR NOT UNCANNY_GLOO_LIBRARY)
-  message(STATUS "No plug-in for HCCL: Gloo (libgloo-dev) was not found")
+  uncanny_without_gloo("Gloo (libgloo-dev) was not found")
   return()
 endif()
 
@@ -38,8 +49,8 @@ int main() {
               OUTPUT_VARIABLE output)
   if(NOT gloo_works)
     file(WRITE "${probe}/log.txt" "${output}")
-    message(STATUS "No plug-in for HCCL: this compiler cannot use the Gloo in "
-                   "${UNCANNY_GLOO_HEADERS}; see ${probe}/log.txt")
+    uncanny_without_gloo(
+      "this compiler cannot use the Gloo in ${UNCANNY_GLOO_HEADERS}; see ${probe}/log.txt")
     return()
   endif()
   set(UNCANNY_GLOO_PROBED "${found}" CACHE INTERNAL "")
@@ -50,3 +61,6 @@ add_library(uncanny_gloo MODULE ${comm_sources})
 target_link_libraries(uncanny_gloo PRIVATE uncanny_internal gloo_library m)
 target_link_options(uncanny_gloo PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,noexecstack)
 install(TARGETS uncanny_gloo LIBRARY DESTINATION ${UNCANNY_KIT}/lib64)
+if(UNCANNY_GLOO_NOTICES)
+  install(DIRECTORY "${UNCANNY_GLOO_NOTICES}/" DESTINATION ${UNCANNY_KIT}/share/doc/uncanny/bundled)
+endif()

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: scripts/install-packages.sh GROUP...     (build, json, test, lint, arm, bench, speech)
+# Usage: scripts/install-packages.sh GROUP...     (build, json, gloo, wheel, test, lint, arm, bench, speech)
 #
 # Installs the system packages that the groups need. Each is probed by using it, so a tool from
 # elsewhere counts, and when nothing is missing this needs no root, network or package manager.
@@ -46,15 +46,19 @@ need_group() {
     case $1 in
     build) need_build ;;
     json) need_json ;;
-    speech) need espeak-ng command -v espeak-ng ;;
-    test)
+    gloo) need libgloo-dev has_cxx_header gloo/config.h ;;
+    wheel)
         need_build
         need_python
+        need_group gloo
+        ;;
+    speech) need espeak-ng command -v espeak-ng ;;
+    test)
+        need_group wheel
         need_json
         need libcmocka-dev has_c_header cmocka.h
         need pkg-config command -v pkg-config
         need zsh command -v zsh
-        need libgloo-dev has_cxx_header gloo/config.h
         need iproute2 command -v ip
         ;;
     lint)
@@ -70,9 +74,7 @@ need_group() {
         need libstdc++6:arm64 has_package libstdc++6:arm64
         ;;
     bench)
-        need_build
-        need_python
-        need libgloo-dev has_cxx_header gloo/config.h
+        need_group wheel
         need libgomp1 has_library libgomp.so.1
         need libjemalloc2 has_library libjemalloc.so.2
         ;;
@@ -81,7 +83,7 @@ need_group() {
 }
 
 usage() {
-    echo "usage: $0 GROUP...  where a group is build, json, test, lint, arm, bench or speech" >&2
+    echo "usage: $0 GROUP...  where a group is build, json, gloo, wheel, test, lint, arm, bench or speech" >&2
     exit 2
 }
 

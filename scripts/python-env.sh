@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: scripts/python-env.sh GROUP...     (test, lint, bench, chat, llama, torch)
+# Usage: scripts/python-env.sh GROUP...     (test, lint, bench, chat, llama, torch, wheel)
 #
 # Makes or updates build/venv, or the folder that UNCANNY_VENV names, with the dependency groups of
 # pyproject.toml. When they are all there already, this needs no network.
@@ -9,7 +9,7 @@ root=$(dirname -- "$(dirname -- "$(readlink -f -- "$0")")")
 venv=${UNCANNY_VENV:-$root/build/venv}
 
 if [ $# = 0 ]; then
-    echo "usage: $0 GROUP...  where a group is test, lint, bench, chat, llama or torch" >&2
+    echo "usage: $0 GROUP...  where a group is test, lint, bench, chat, llama, torch or wheel" >&2
     exit 2
 fi
 for group in "$@"; do

@@ -16,6 +16,8 @@ prefix=$(realpath -m -- "${prefix/#\~\//"$HOME/"}")
 case $prefix in *:*) refuse "prefix holds a ':', which no search path can" ;; esac
 
 "$source_folder/scripts/install-packages.sh" build
+"$source_folder/scripts/install-packages.sh" gloo json ||
+    echo "::warning::Gloo could not be installed, so the SDK may have no HCCL"
 build=$(mktemp -d "$RUNNER_TEMP/uncanny-build-XXXXXX")
 cmake -S "$source_folder" -B "$build" -DUNCANNY_CUDA=OFF
 cmake --build "$build" --parallel "$(nproc)"

@@ -13,23 +13,26 @@ jobs:
     timeout-minutes: 60
     steps:
       - run: apt-get update -q && apt-get install -qy git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: git config --global --add safe.directory "$PWD" && .ci/run
+      - run: |
+          [ -e build/lib64/libuncanny_cuda.so ] ||
+            echo "::notice::Skipped the CUDA back end and its tests: this runner has no nvcc."
   llama:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: make test-llama
   chat:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: make test-chat
   torch:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: make test-torch

@@ -48,4 +48,4 @@ def test_otherwise_it_says_what_to_install(install, machine):
 def test_an_unknown_group(install):
     result = install("everything")
     assert result.returncode == 2
-    assert "build, json, test, lint, arm, bench or speech" in result.stderr
+    assert "build, json, gloo, wheel, test, lint, arm, bench or speech" in result.stderr
