@@ -1,6 +1,6 @@
 """The headline cases on a GPU: the Python package beside PyTorch's two forms and a device copy.
 
-All run in this process, on PyTorch's stream, and take turns. This has not run on a GPU.
+All run in this process, on PyTorch's stream, and take turns.
 """
 
 from __future__ import annotations

@@ -1,5 +1,5 @@
 /* Matrix products by cuBLAS, which is loaded at the first that needs it: it is hundreds of
- * megabytes, and the plug-in must open without it. This code has not run on a GPU. */
+ * megabytes, and the plug-in must open without it. */
 #ifndef UNC_CUDA_BLAS_H
 #define UNC_CUDA_BLAS_H
 

@@ -1,4 +1,4 @@
-/* The plug-in's GPUs and its failures. This code has not run on a GPU. */
+/* The plug-in's GPUs and its failures. */
 #include "cuda/gpu.h"
 
 #include <pthread.h>

@@ -1,5 +1,4 @@
-/* The host side of the CUDA plug-in. This code has not run on a GPU: it is tested against a fake of
- * the CUDA calls, in tests/cuda.
+/* The host side of the CUDA plug-in. It is tested against a fake of the CUDA calls, in tests/cuda.
  *
  * It uses the primary contexts, which it shares with any other user of CUDA in the process, so it
  * never resets a device and leaves each thread's current device as it found it. It gives CUDA no

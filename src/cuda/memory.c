@@ -1,4 +1,4 @@
-/* A GPU's memory, and copies to and from it. This code has not run on a GPU. */
+/* A GPU's memory, and copies to and from it. */
 #include <pthread.h>
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-/* The plug-in's entry. This code has not run on a GPU. */
+/* The plug-in's entry. */
 #include <pthread.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-/* Queues are CUDA streams, and marks are CUDA events. This code has not run on a GPU. */
+/* Queues are CUDA streams, and marks are CUDA events. */
 #include "cuda/queue.h"
 #include "cuda/memory.h"
 #include "cuda/state.h"

@@ -1,5 +1,5 @@
 /* What the plug-in keeps for a queue, once its work needs it. A user's own stream is never closed,
- * so its state lasts. This code has not run on a GPU. */
+ * so its state lasts. */
 #include "cuda/state.h"
 
 #include <inttypes.h>

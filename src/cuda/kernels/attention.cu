@@ -1,5 +1,5 @@
 // Attention, without tensor cores. It computes in f32 where f16 inputs keep everything within that
-// range, and otherwise in f64. This code has not run on a GPU.
+// range, and otherwise in f64.
 //
 // A row is one query of one head, and the rows that share a key head are numbered query by query.
 // A block takes a few of them through the keys, as many at a time as it has threads. Each thread

@@ -1,5 +1,4 @@
 // What the kernels share: element types, walking a space, 128-bit packs, and launching.
-// This code has not run on a GPU.
 #ifndef UNC_CUDA_KERNELS_COMMON_H
 #define UNC_CUDA_KERNELS_COMMON_H
 

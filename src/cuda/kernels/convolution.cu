@@ -1,5 +1,5 @@
 // Convolution and its gradients, straight from their definition: a thread for each element of the
-// result, which it sums in f64 or in 64-bit integers. This code has not run on a GPU.
+// result, which it sums in f64 or in 64-bit integers.
 #include "cuda/kernels/families.h"
 #include "cuda/kernels/wide.h"
 

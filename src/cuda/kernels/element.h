@@ -1,5 +1,5 @@
 // One element of a map. Every thread takes a formula's careful form: it is the one for all inputs,
-// and a warp that chose by value would run both. This code has not run on a GPU.
+// and a warp that chose by value would run both.
 #ifndef UNC_CUDA_KERNELS_ELEMENT_H
 #define UNC_CUDA_KERNELS_ELEMENT_H
 

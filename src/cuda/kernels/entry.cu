@@ -1,4 +1,4 @@
-// The device code's side of cuda/kernels/interface.h. This code has not run on a GPU.
+// The device code's side of cuda/kernels/interface.h.
 #include "cuda/kernels/families.h"
 
 namespace {

@@ -1,4 +1,4 @@
-// How a kernel reports an index out of range. This code has not run on a GPU.
+// How a kernel reports an index out of range.
 #ifndef UNC_CUDA_KERNELS_FAULT_H
 #define UNC_CUDA_KERNELS_FAULT_H
 

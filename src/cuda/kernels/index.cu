@@ -3,7 +3,7 @@
 // that a failure must not spoil.
 //
 // To add or multiply, a thread owns places of the table and goes through their terms in order, so
-// there are no atomics and the bits repeat. This code has not run on a GPU.
+// there are no atomics and the bits repeat.
 #include "cuda/kernels/families.h"
 #include "cuda/kernels/fault.h"
 #include "cuda/kernels/team.h"

@@ -1,4 +1,4 @@
-/* What the device code gives the plug-in's host side. This code has not run on a GPU.
+/* What the device code gives the plug-in's host side.
  *
  * The device code keeps no state, allocates nothing and never waits: it only launches kernels on
  * the stream that it is given, each through cudaLaunchKernel, whose result it returns. Several

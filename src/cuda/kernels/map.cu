@@ -1,5 +1,5 @@
 // The element-wise primitive's forms for programs of one instruction. They give the same bits as
-// the interpreter in program.cu, which takes the rest. This code has not run on a GPU.
+// the interpreter in program.cu, which takes the rest.
 //
 // Packed: every operand is dense along the last axis and aligned, and moves 128 bits at a time.
 // Tiled: a copy whose input lies across its output, and turns in shared memory.

@@ -1,6 +1,6 @@
 // The matrix products that cuBLAS does not take: of mixed types, integers, odd strides, very long
 // sums, or with a bias. Blocks of terms are summed in f32, and those sums in f64; the order depends
-// on shapes and strides alone. This code has not run on a GPU.
+// on shapes and strides alone.
 #include <cfloat>
 
 #include "cuda/kernels/families.h"

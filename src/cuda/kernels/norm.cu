@@ -1,4 +1,4 @@
-// Layer normalisation. This code has not run on a GPU.
+// Layer normalisation.
 //
 // A team of threads holds a row in registers, so reads it once: part of a warp for a short row, and
 // up to a whole block for a long one. A row that no block can hold is cut into pieces, which are

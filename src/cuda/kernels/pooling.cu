@@ -1,5 +1,4 @@
-// Pooling and its gradients, with a thread for each element of the result. This code has not run on
-// a GPU.
+// Pooling and its gradients, with a thread for each element of the result.
 #include <type_traits>
 
 #include "cuda/kernels/families.h"

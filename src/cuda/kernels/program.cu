@@ -1,4 +1,4 @@
-// Any element-wise program, interpreted. This code has not run on a GPU.
+// Any element-wise program, interpreted.
 //
 // The registers lie in shared memory, as instructions pick them while running. A thread takes as
 // many elements as fit there, and decodes each instruction once for all of them.

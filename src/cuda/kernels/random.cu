@@ -1,5 +1,5 @@
 // Random numbers and dropout, with a thread for each element. The functions that check their input
-// are left to the host. This code has not run on a GPU.
+// are left to the host.
 #include "cuda/kernels/families.h"
 #include "cuda/kernels/wide.h"
 

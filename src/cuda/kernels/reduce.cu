@@ -1,4 +1,4 @@
-// Folds, running sums and the triangular solve. This code has not run on a GPU.
+// Folds, running sums and the triangular solve.
 //
 // A block holds some rows, each with a team of threads that meet in shared memory in a fixed order.
 // Neighbouring threads take neighbouring elements: of one row, or of several if rows lie closer

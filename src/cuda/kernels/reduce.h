@@ -1,4 +1,4 @@
-// What the reductions' kernels share. This code has not run on a GPU.
+// What the reductions' kernels share.
 #ifndef UNC_CUDA_KERNELS_REDUCE_H
 #define UNC_CUDA_KERNELS_REDUCE_H
 

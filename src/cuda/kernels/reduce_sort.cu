@@ -1,7 +1,6 @@
 // Sorting, by a bitonic network over entries in scratch memory. Each row is padded to a power of
 // two with entries that sort last. No two entries are equal, so the sort is stable. Exchanges
-// within a block's tile share one launch, and each wider step has its own. This code has not run on
-// a GPU.
+// within a block's tile share one launch, and each wider step has its own.
 #include <algorithm>
 
 #include "cuda/kernels/reduce.h"

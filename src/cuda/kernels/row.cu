@@ -1,4 +1,4 @@
-// Softmax, norms and rotation. This code has not run on a GPU.
+// Softmax, norms and rotation.
 //
 // A team of threads shares a row: part of a warp for a short one, and a block for a long one. Later
 // passes find the row in the cache. Sums are in double, which no finite row overflows, and which

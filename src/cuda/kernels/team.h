@@ -1,4 +1,4 @@
-// Folds over a team of neighbouring threads. This code has not run on a GPU.
+// Folds over a team of neighbouring threads.
 #ifndef UNC_CUDA_KERNELS_TEAM_H
 #define UNC_CUDA_KERNELS_TEAM_H
 

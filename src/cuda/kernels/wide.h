@@ -1,5 +1,4 @@
 // Elements of any type as doubles or as 64-bit integers, for the sums of products and convolutions.
-// This code has not run on a GPU.
 #ifndef UNC_CUDA_KERNELS_WIDE_H
 #define UNC_CUDA_KERNELS_WIDE_H
 
