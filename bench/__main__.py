@@ -10,9 +10,9 @@ from pathlib import Path
 
 from . import machine, tables
 from .libraries import LIBRARIES
+from .process import BenchError
 from .results import Results
 from .sections import SECTIONS
-from .process import BenchError
 from .session import Session, progress
 
 EXAMPLES = """examples:

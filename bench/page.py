@@ -43,9 +43,10 @@ def refresh(text: str, results: Results, programs: Results) -> str:
     sections = results.sections | programs.sections
     if missing := [name for name in (*SECTIONS, "programs") if name not in sections]:
         raise ValueError(f"the runs lack the sections {', '.join(missing)}")
+    times = tables.programs(sections["programs"].rows)
     parts = {
         "conditions": tables.conditions(results),
-        "programs": f"{tables.programs(sections['programs'].rows)}\n\n{tables.conditions(programs)}",
+        "programs": f"{times}\n\n{tables.conditions(programs)}",
         "ranges": _ranges([figure for section in sections.values() for figure in section.figures]),
     }
     return MARKED.sub(lambda match: f"{match[1]}\n{parts[match[2]]}\n\n{match[3]}", text)

@@ -1,6 +1,6 @@
 /* The worst error of each unary function and activation against float64: over every input for the
  * unary ones, and over random inputs for SwiGLU and its gradient. With an argument N, one batch in
- * N is tried. */
+ * N is tried; with names after it, only those unary functions. */
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -280,11 +280,23 @@ static bool report(const char *name, const struct worst worst[3], int further_fa
     return within;
 }
 
+static bool is_listed(const char *name, char **names) {
+    while (*names && strcasecmp(*names, name) != 0) {
+        names++;
+    }
+    return *names != NULL;
+}
+
 int main(int argc, char **argv) {
     char *end = "";
     long every = argc > 1 ? strtol(argv[1], &end, 10) : 1;
-    if (argc > 2 || *end || every < 1 || every > BATCH) {
-        fprintf(stderr, "usage: %s [N], to try one batch in N, from 1 to %d\n", argv[0], BATCH);
+    int named = 0;
+    for (size_t i = 0; argc > 2 && i < sizeof unaries / sizeof *unaries; i++) {
+        named += is_listed(unaries[i].name, argv + 2);
+    }
+    if (named < argc - 2 || *end || every < 1 || every > BATCH) {
+        fprintf(stderr, "usage: %s [N [FUNCTION...]], to try one batch in N, from 1 to %d\n",
+                argv[0], BATCH);
         return 2;
     }
     const char *wanted = getenv("UNCANNY_ISA");
@@ -299,11 +311,17 @@ int main(int argc, char **argv) {
     printf("%-12s  %-25s  %-25s  %s\n", "", "f32", "f16", "bf16");
     bool within = true;
     for (size_t i = 0; i < sizeof unaries / sizeof *unaries; i++) {
+        if (named && !is_listed(unaries[i].name, argv + 2)) {
+            continue;
+        }
         struct worst worst[3];
         for (int t = 0; t < 3; t++) {
             worst[t] = sweep_unary(&unaries[i], types[t], (int)every);
         }
         within &= report(unaries[i].name, worst, 0);
+    }
+    if (named) {
+        return within ? 0 : 1;
     }
     struct worst by_type[3][SWIGLU_RESULTS] = {0};
     for (int t = 0; t < 3; t++) {

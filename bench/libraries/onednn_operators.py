@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, unflatten
 
 from ..operators.workload import TYPES
 
@@ -45,7 +45,7 @@ def _request(name: str, *tensors: Tensor | None, **settings: Any) -> Request:
 
 
 def _grouped(weight: Tensor, groups: int) -> Tensor:
-    return weight.unflatten(0, (groups, -1)) if groups > 1 else weight
+    return unflatten(weight, 0, (groups, -1)) if groups > 1 else weight
 
 
 def requests(call: Sequence[Any]) -> list[Request]:

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from .workload import Calls, Tensors, workload
 
-
 EVERY_KEY, LEFT_UP_CAUSAL, CAUSAL_MASK_SIDE = 2**31 - 1, 2, 2048
 theirs = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
 their_gradient = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward

@@ -89,6 +89,7 @@ def adamw(make: Tensors, *shape: int) -> Calls:
     """The vendor's operator is given the steps already made, and PyTorch's the one it makes."""
     x, gradient, first, second = (make.normal(*shape).abs_() for _ in range(4))
     numbers = {"lr": 0.01, "beta1": 0.9, "beta2": 0.999, "weight_decay": 0.01, "eps": 1e-8}
+    tensors: tuple[list[torch.Tensor], ...]
     tensors = [x], [gradient], [first], [second], [], [torch.ones(1)]
     flags = {"amsgrad": False, "maximize": False}
 

@@ -6,7 +6,6 @@ import torch
 
 from .workload import Calls, Tensors, workload
 
-
 aten, EPS = torch.ops.aten, 1e-5
 
 

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import torch
 
 from .workload import Calls, Tensors, workload
 
-
-FOLDS = {"ReduceSum": torch.sum, "Mean": torch.mean, "Amax": torch.amax}
+FOLDS: dict[str, Callable[..., torch.Tensor]] = {
+    "ReduceSum": torch.sum,
+    "Mean": torch.mean,
+    "Amax": torch.amax,
+}
 
 
 @workload("ReduceSum f32 262144x16, axis 1", "ReduceSum", (262144, 16), [1])

@@ -9,8 +9,8 @@ import os
 import statistics
 import subprocess
 
-from ..results import Figure, Section
 from ..process import BenchError
+from ..results import Figure, Section
 from ..session import Session, progress
 
 # What a round does, and the program's arguments.

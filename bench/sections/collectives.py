@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from ..all_reduce import serve
-from ..results import Figure, Section
 from ..process import BenchError
+from ..results import Figure, Section
 from ..session import Session, progress
 
 SIZES = (2, 3)

@@ -13,8 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..cases import Case, select
-from ..results import Figure, Section
 from ..process import BenchError
+from ..results import Figure, Section
 from ..session import Session, progress
 
 TEMPLATE_CASES = [Case(name, t, 4096, 4096) for name in ("ReLU", "Sigmoid") for t in ("f32", "f16")]
