@@ -62,10 +62,10 @@ static void move_run(const struct run *run, int64_t bytes) {
 
 /* Before `count` indices go to places anywhere in a dense row of the table, which the processor
  * could not foresee. It is fetched if they will reach most of it, and the cache can hold it. */
-static void prefetch_row(const struct unc_index *index, const char *row,
-                                          int64_t count) {
+static void prefetch_row(const struct unc_index *index, const char *row, int64_t count) {
     enum { LINE = 64, MOST_BYTES = 16 << 10 };
-    const int64_t bytes = index->stride == 1 && index->extent <= MOST_BYTES ? index->extent * index->size : 0;
+    const int64_t bytes =
+        index->stride == 1 && index->extent <= MOST_BYTES ? index->extent * index->size : 0;
     for (int64_t at = 0; bytes <= MOST_BYTES && bytes <= count * LINE && at < bytes; at += LINE) {
         __builtin_prefetch(row + at);
     }

@@ -44,7 +44,8 @@ static void add_plane(double *sums, const struct unc_pooling *pooling, const flo
     const uint64_t reciprocal = UINT32_MAX / (uint64_t)across.pixels + 1;
     for (int64_t y = 0; y < down.positions; y++) {
         const int64_t top = y * down.stride - down.before;
-        for (int64_t x = 0, left = -across.before; x < across.positions; x++, left += across.stride) {
+        for (int64_t x = 0, left = -across.before; x < across.positions;
+             x++, left += across.stride) {
             uint32_t place;
             memcpy(&place, places + 4 * (y * of_places[ROW] + x * of_places[COLUMN]), sizeof place);
             const uint64_t row = place * reciprocal >> 32, column = place - row * across.pixels;
