@@ -1,5 +1,4 @@
 /* BatchNorm and its gradients, as folds and one pass that writes. The work is in f64. */
-#include "ops/layer_norm.h"
 #include "ops/moments.h"
 #include "ops/norm.ops.h"
 #include "ops/row.h"

@@ -41,12 +41,6 @@ static unc_status check_fast_row(int rank, const int64_t *shape) {
     return UNC_OK;
 }
 
-unc_status unc_require_eps(double eps) {
-    return isfinite(eps) && eps >= 0
-               ? UNC_OK
-               : unc_fail(UNC_INVALID, "eps is %g; it must be finite and not negative", eps);
-}
-
 /* torch_npu passes shape [0] when there are no rows. */
 static unc_status check_statistic(const struct unc_ref *ref, int rank, const int64_t *shape,
                                   bool no_rows) {
@@ -138,12 +132,6 @@ static void add_norm(struct unc_plan *plan, const struct unc_norm_operands *give
     }
     unc_space_simplify(&norm->rows);
     unc_space_merge(&norm->row);
-}
-
-void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic) {
-    if (unc_is_present(statistic)) {
-        unc_add_fill(plan, statistic, unc_real(NAN));
-    }
 }
 
 unc_status unc_op_layer_norm(struct unc_plan *plan, const struct unc_norm_operands *given,

@@ -23,9 +23,4 @@ unc_status unc_op_layer_norm(struct unc_plan *plan, const struct unc_norm_operan
 unc_status unc_check_layer_shapes(const struct unc_norm_operands *given, uint64_t row_rank,
                                   const int64_t *row_shape);
 
-unc_status unc_require_eps(double eps);
-
-/* Writes the statistic of empty rows, which is 0/0, unless the ref is absent. */
-void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic);
-
 #endif

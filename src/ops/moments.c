@@ -1,6 +1,21 @@
 #include "ops/moments.h"
 
+#include <math.h>
+
+#include "ops/copy.h"
 #include "ops/formulas.h"
+
+unc_status unc_require_eps(double eps) {
+    return isfinite(eps) && eps >= 0
+               ? UNC_OK
+               : unc_fail(UNC_INVALID, "eps is %g; it must be finite and not negative", eps);
+}
+
+void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic) {
+    if (unc_is_present(statistic)) {
+        unc_add_fill(plan, statistic, unc_real(NAN));
+    }
+}
 
 static unc_value number(struct unc_plan *plan, double value) {
     return unc_constant(plan, unc_real(value));

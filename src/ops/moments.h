@@ -24,6 +24,11 @@ unc_value unc_rstd_of(struct unc_plan *plan, const struct unc_moments *moments, 
 /* With 0 for the infinity of a constant row with no eps, which is thus normalised to 0. */
 unc_value unc_finite_rstd(struct unc_plan *plan, unc_value rstd);
 
+unc_status unc_require_eps(double eps);
+
+/* Writes the statistic of empty rows, which is 0/0, unless the ref is absent. */
+void unc_add_no_statistic(struct unc_plan *plan, const struct unc_ref *statistic);
+
 /* For formulas: the variance and its square root. The correction is a constant. */
 unc_value unc_variance(struct unc_plan *plan, unc_value x, unsigned axes, unc_value correction);
 unc_value unc_deviation(struct unc_plan *plan, unc_value x, unsigned axes, unc_value correction);

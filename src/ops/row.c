@@ -6,7 +6,7 @@
 #include "base/place.h"
 #include "ops/copy.h"
 #include "ops/fold.h"
-#include "ops/layer_norm.h"
+#include "ops/moments.h"
 #include "ops/norm.ops.h"
 
 /* A shorter run would leave most of a vector empty. */

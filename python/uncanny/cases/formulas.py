@@ -165,6 +165,11 @@ def linear(p: Parameters, x: Any, weight: Any, *others: Any) -> list[Any]:
     return [y]
 
 
+def all_reduce(_: Parameters, x: Any) -> list[Any]:
+    """Of one rank."""
+    return _wide(x)
+
+
 def linear_parallel(p: Parameters, x: Any, weight: Any, *residual: Any) -> list[Any]:
     return [sum(_wide(*residual), _product(x, weight, p["transWeight"]))]
 
@@ -177,6 +182,14 @@ def slice_(p: Parameters, x: Any) -> list[Any]:
 def split(p: Parameters, x: Any) -> list[Any]:
     cuts = np.cumsum(p["splitSizes"])[:-1] if p["splitSizes"] else p["splitNum"]
     return _wide(*np.split(x, cuts, p["splitDim"]))
+
+
+def concat(p: Parameters, *inputs: Any) -> list[Any]:
+    return [np.concatenate(_wide(*inputs), p["concatDim"])]
+
+
+def transpose(p: Parameters, x: Any) -> list[Any]:
+    return _wide(x.transpose(p["perm"]))
 
 
 def gather(p: Parameters, x: Any, indices: Any) -> list[Any]:
@@ -222,12 +235,12 @@ FORMULAS: dict[str, Callable[..., list[Any]]] = {
     "SliceOperation": slice_,
     "SplitOperation": split,
     "GatherOperation": gather,
-    "ConcatOperation": lambda p, a, b: [np.concatenate(_wide(a, b), p["concatDim"])],
-    "TransposeOperation": lambda p, x: _wide(x.transpose(p["perm"])),
+    "ConcatOperation": concat,
+    "TransposeOperation": transpose,
     "SoftmaxOperation": softmax,
     "SortOperation": sort,
     "ReduceOperation": reduce,
-    "AllReduceOperation": lambda _, x: _wide(x),  # of one rank
+    "AllReduceOperation": all_reduce,
     "LinearParallelOperation": linear_parallel,
 }
 

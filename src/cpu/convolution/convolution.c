@@ -7,11 +7,11 @@
 #include "cpu/convolution/direct.h"
 #include "cpu/convolution/fold.h"
 #include "cpu/convolution/pointwise.h"
+#include "cpu/convolution/winograd.h"
 #include "cpu/cpu.h"
 #include "cpu/matmul/exceptions.h"
 #include "cpu/matmul/wide.h"
 #include "cpu/primitives.h"
-#include "cpu/winograd/winograd.h"
 
 static struct unc_strided tensor_of(const struct unc_convolution *given, void *const *data,
                                     int operand) {

@@ -7,8 +7,8 @@
  * K 2^-24 sum |terms|, follows its own window. Each result therefore gets a *threshold*: the least
  * sum of |terms| at which its error is within that bound. It is kept only once some of its terms
  * are seen to add up to so much, and is otherwise computed directly. */
-#ifndef UNC_CPU_WINOGRAD_KERNELS_H
-#define UNC_CPU_WINOGRAD_KERNELS_H
+#ifndef UNC_CPU_CONVOLUTION_WINOGRAD_KERNELS_H
+#define UNC_CPU_CONVOLUTION_WINOGRAD_KERNELS_H
 
 #include "base/half.h"
 #include "cpu/convolution/problem.h"

@@ -2,9 +2,9 @@
  * A chunk transforms some of the others for itself, and so keeps them in its own cache. */
 #include <string.h>
 
+#include "cpu/convolution/winograd.h"
+#include "cpu/convolution/winograd_tiles.h"
 #include "cpu/matmul/exceptions.h"
-#include "cpu/winograd/tiles.h"
-#include "cpu/winograd/winograd.h"
 #include "pool/pool.h"
 
 enum {

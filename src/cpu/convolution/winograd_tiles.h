@@ -1,10 +1,10 @@
 /* What both of Winograd's drivers share: the tiles, numbered by image, row and column; and the
  * reasons to give the method up. */
-#ifndef UNC_CPU_WINOGRAD_TILES_H
-#define UNC_CPU_WINOGRAD_TILES_H
+#ifndef UNC_CPU_CONVOLUTION_WINOGRAD_TILES_H
+#define UNC_CPU_CONVOLUTION_WINOGRAD_TILES_H
 
 #include "cpu/convolution/buffer.h"
-#include "cpu/winograd/kernels.h"
+#include "cpu/convolution/winograd_kernels.h"
 
 /* The most tiles in a box, and the most pixels that those cover. */
 enum { BOX_TILES = 8, BOX_PIXELS = SPAN * (BOX_TILES * TILE + SPAN - TILE) };

@@ -1,6 +1,6 @@
-/* Winograd's method for 3 x 3 windows with no stride: see kernels.h. */
-#ifndef UNC_CPU_WINOGRAD_WINOGRAD_H
-#define UNC_CPU_WINOGRAD_WINOGRAD_H
+/* Winograd's method for 3 x 3 windows with no stride: see winograd_kernels.h. */
+#ifndef UNC_CPU_CONVOLUTION_WINOGRAD_H
+#define UNC_CPU_CONVOLUTION_WINOGRAD_H
 
 #include "cpu/convolution/problem.h"
 

@@ -1,8 +1,8 @@
-/* The way back from the planes' sums: see cpu/winograd/kernels.h. */
-#ifndef UNC_CPU_WINOGRAD_ISA_FINISH_H
-#define UNC_CPU_WINOGRAD_ISA_FINISH_H
+/* The way back from the planes' sums: see cpu/convolution/winograd_kernels.h. */
+#ifndef UNC_CPU_CONVOLUTION_ISA_WINOGRAD_FINISH_H
+#define UNC_CPU_CONVOLUTION_ISA_WINOGRAD_FINISH_H
 
-#include "cpu/winograd/kernels.h"
+#include "cpu/convolution/winograd_kernels.h"
 
 #define finish_tiles UNC_ISA_NAME(unc_winograd_finish_tiles)
 #define finish_taps UNC_ISA_NAME(unc_winograd_finish_taps)

@@ -1,11 +1,11 @@
 /* A position is checked against its threshold in up to three steps, each rarer than the last: by
  * the terms of its pixels' peaks; by those of the quarters' peaks; and by all its terms in turn. */
-#include "cpu/winograd/isa/finish.h"
+#include "cpu/convolution/isa/winograd_finish.h"
 
 #include <math.h>
 
+#include "cpu/convolution/isa/winograd_transforms.h"
 #include "cpu/row/isa/lanes.h"
-#include "cpu/winograd/isa/transforms.h"
 
 enum { CHANNELS_A_TURN = 8 };
 

@@ -1,10 +1,10 @@
 /* The one-dimensional transforms, on vectors that lie `in` and `out` vectors apart. For the points
  * ±A and ±B, the errors are less than half of those for ±1 and ±2. */
-#ifndef UNC_CPU_WINOGRAD_ISA_TRANSFORMS_H
-#define UNC_CPU_WINOGRAD_ISA_TRANSFORMS_H
+#ifndef UNC_CPU_CONVOLUTION_ISA_WINOGRAD_TRANSFORMS_H
+#define UNC_CPU_CONVOLUTION_ISA_WINOGRAD_TRANSFORMS_H
 
+#include "cpu/convolution/winograd_kernels.h"
 #include "cpu/matmul/isa/sums.h"
-#include "cpu/winograd/kernels.h"
 
 enum { STRIP = STRIP_VECTORS * VEC_LANES };
 

@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/convolution/winograd.h"
+#include "cpu/convolution/winograd_tiles.h"
 #include "cpu/matmul/exceptions.h"
-#include "cpu/winograd/tiles.h"
-#include "cpu/winograd/winograd.h"
 #include "pool/pool.h"
 
 enum {

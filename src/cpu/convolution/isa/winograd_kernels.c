@@ -1,7 +1,7 @@
 /* The transforms of the factors, and the planes' products. Every buffer is aligned for vectors. */
+#include "cpu/convolution/isa/winograd_finish.h"
+#include "cpu/convolution/isa/winograd_transforms.h"
 #include "cpu/row/isa/lanes.h"
-#include "cpu/winograd/isa/finish.h"
-#include "cpu/winograd/isa/transforms.h"
 
 enum { ROWS = 6, LINE = 64 };
 

@@ -1,4 +1,4 @@
-#include "cpu/winograd/tiles.h"
+#include "cpu/convolution/winograd_tiles.h"
 
 #include <stdlib.h>
 #include <string.h>
