@@ -9,15 +9,15 @@
 enum { VALUE_SLICE = UNC_WIDEST_VECTOR, SLICE_STRIDE = (UNC_BLOCK_KEYS + 1) * VALUE_SLICE };
 
 struct tile {
-    const struct unc_rows *rows;
-    int vectors;          /* in use in each line */
-    line *query, *values; /* a line for each element */
-    float *block;         /* of values, slice after slice */
     line max, sum, rescale;
     line weight[UNC_BLOCK_KEYS]; /* scores at first */
     vi32 nearest[LINE];          /* see weight_of */
+    const struct unc_rows *rows;
+    line *query, *values; /* a line for each element */
+    float *block;         /* of values, slice after slice */
     struct block_mask mask;
     struct keys keys;
+    int vectors; /* in use in each line */
 };
 
 /* Elements of a key or a value as floats, in slices that lie `stride` floats apart. Zeros fill the
