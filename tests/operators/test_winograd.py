@@ -95,3 +95,16 @@ def test_an_outlier_costs_its_neighbours_no_digits(op, rng):
     given = LAYER.draw(rng)
     a_few(rng, given["x"], 1e4, 3)
     LAYER.check(op, "y", given, most_terms=40)
+
+
+@pytest.mark.parametrize(("channels", "contrast"), [(64, 20), (64, 100), (1, 1), (1, 25)])
+def test_half_the_channels_of_a_large_pixel_cancel_the_rest(op, rng, channels, contrast):
+    """The other pixels have that many channels that are not 0."""
+    for step in 4, 5, 7:
+        given = LAYER.draw(rng)
+        image = 1 + alike(rng, given["x"], [1]) / 10
+        given["x"] = image * (np.arange(64) < channels)[:, None, None]
+        given["x"][..., 1::step, 2::step] = contrast * image[..., 1::step, 2::step]
+        given["w"][...] = 0.5 + alike(rng, given["w"], [1, 2, 3])
+        given["w"][:, 32:] *= -1
+        LAYER.check(op, "y", given, most_terms=MOST_TERMS)

@@ -107,9 +107,10 @@ struct unc_winograd_kernels {
     void (*transform_weights)(float *to, int64_t plane, float *from, int64_t channels,
                               bool reverses, float *largest);
 
-    /* Raises the peaks of some pixels by a block whose first channel has that number. */
-    void (*find_peaks)(uint32_t (*peaks)[QUARTERS], const float *patch, int64_t pixels,
-                       int64_t channels, int64_t first);
+    /* Raises the peaks of some pixels, and their *masses*, the sums of their channels' sizes, by a
+     * block whose first channel has that number. */
+    void (*find_peaks)(uint32_t (*peaks)[QUARTERS], float *masses, const float *patch,
+                       int64_t pixels, int64_t channels, int64_t first);
 
     void (*multiply)(const struct unc_plane_product *product);
 

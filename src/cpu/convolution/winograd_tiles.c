@@ -1,5 +1,6 @@
 #include "cpu/convolution/winograd_tiles.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +10,10 @@
 /* With fewer channels the bound is so tight that most results are in doubt. */
 enum { LEAST_CHANNELS = 64, LEAST_FILTERS = 32, WIDEST_VECTOR = 16 };
 
-/* An outlier is over 2^OUTLIER_BITS times the geometric mean of its tile's peaks. */
-enum { OUTLIER_BITS = 7 };
+/* An outlier's peak is over 2^OUTLIER_BITS times the geometric mean of its tile's. Or its mass is
+ * over MOST_CONTRAST times that of another pixel that is not 0: many of its channels may add up and
+ * then cancel, which no threshold sees, and the error would swamp a small window. */
+enum { OUTLIER_BITS = 7, MOST_CONTRAST = 24 };
 
 bool unc_tiling_suits(const struct unc_problem *problem) {
     const int64_t *extent = problem->extent;
@@ -117,6 +120,18 @@ static void gather_peaks(struct unc_peaks *peaks, uint32_t (*of_pixels)[QUARTERS
         count && largest > (logarithms / count) * (PEAK_CHANNEL + 1) + (OUTLIER_BITS << 23);
 }
 
+static bool has_contrast(const float *masses, int64_t width) {
+    float least = INFINITY, most = 0;
+    for (int64_t i = 0; i < SPAN; i++) {
+        for (int64_t j = 0; j < SPAN; j++) {
+            const float mass = masses[i * width + j], counted = mass > 0 ? mass : INFINITY;
+            least = counted < least ? counted : least;
+            most = mass > most ? mass : most;
+        }
+    }
+    return most > least * MOST_CONTRAST;
+}
+
 void unc_transform_pixels(const struct unc_tiling *tiling, const struct unc_tile_box *box,
                           const struct unc_planes_of *planes, int64_t place,
                           struct unc_peaks *peaks, float *patch) {
@@ -131,6 +146,7 @@ void unc_transform_pixels(const struct unc_tiling *tiling, const struct unc_tile
     pixels.box.count[ROW] = height;
     pixels.box.count[COLUMN] = width;
     uint32_t of_pixels[BOX_PIXELS][QUARTERS] = {0};
+    float masses[BOX_PIXELS] = {0};
     for (int64_t block = 0; block < tiling->blocks; block++) {
         const int64_t channels = unc_min(problem->extent[CHANNEL] - block * BLOCK, BLOCK);
         pixels.box.first[CHANNEL] = block * BLOCK;
@@ -142,11 +158,13 @@ void unc_transform_pixels(const struct unc_tiling *tiling, const struct unc_tile
             patch, box->rows, box->columns, channels, unc_planes_at(planes, block) + place * BLOCK,
             planes->plane, planes->count > PLANES});
         if (peaks) {
-            tiling->kernels->find_peaks(of_pixels, patch, height * width, channels, block * BLOCK);
+            tiling->kernels->find_peaks(of_pixels, masses, patch, height * width, channels,
+                                        block * BLOCK);
         }
     }
     for (int64_t tile = 0; peaks && tile < box->rows * box->columns; tile++) {
-        gather_peaks(&peaks[place + tile],
-                     of_pixels + (tile / box->columns * width + tile % box->columns) * TILE, width);
+        const int64_t corner = (tile / box->columns * width + tile % box->columns) * TILE;
+        gather_peaks(&peaks[place + tile], of_pixels + corner, width);
+        peaks[place + tile].is_outlier |= has_contrast(masses + corner, width);
     }
 }

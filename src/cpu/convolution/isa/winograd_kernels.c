@@ -85,18 +85,20 @@ VEC_INLINE vi32 greater_of(vf32 a, vf32 b) {
     return vec_max_int((vi32)a, (vi32)b);
 }
 
-static void find_peaks(uint32_t (*peaks)[QUARTERS], const float *patch, int64_t pixels,
-                       int64_t channels, int64_t first) {
+static void find_peaks(uint32_t (*peaks)[QUARTERS], float *masses, const float *patch,
+                       int64_t pixels, int64_t channels, int64_t first) {
     const vi32 lanes = (vi32){VEC_INDICES(IN_ORDER)} + (int32_t)first;
     for (int64_t pixel = 0; pixel < pixels; pixel++, patch += PIXEL) {
-        vf32 x = {0};
+        vf32 x = {0}, mass = {0};
         memcpy(&x, peaks[pixel], sizeof *peaks);
         vi32 numbers = lanes;
 #pragma GCC unroll 2
         for (int64_t c = 0; c < channels; c += VEC_LANES, numbers += VEC_LANES) {
             const vi32 sizes = (vi32)load_floats(patch + c) & (INT32_MAX & ~PEAK_CHANNEL);
             x = (vf32)greater_of(x, (vf32)(sizes | numbers));
+            mass += (vf32)sizes;
         }
+        masses[pixel] += vec_sum(mass);
         for (int width = VEC_LANES; width > 4; width /= 2) {
             x = (vf32)greater_of(VEC_SHUFFLE(x, x, VEC_EVEN_QUADS),
                                  VEC_SHUFFLE(x, x, VEC_ODD_QUADS));
