@@ -21,6 +21,9 @@ def target(request, library, build_dir):
     settings = settings_for(request.param, build_dir)
     if settings is None:
         pytest.skip("the GPU simulation was not built: it needs the CUDA toolkit's headers")
+    # Another file's first call may have started it, and then aclInit would not read the settings.
+    library.raw.aclFinalize()
+    library.raw.aclGetRecentErrMsg()
     with pytest.MonkeyPatch.context() as environment:
         for name, value in settings.items():
             environment.setenv(name, value)

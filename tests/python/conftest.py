@@ -9,6 +9,7 @@ def runtime():
     from uncanny import _core
 
     library = ctypes.CDLL(_core.__file__)
+    library.aclFinalize()
     assert library.aclInit(None) == 0
     yield
     assert library.aclFinalize() == 0
