@@ -21,7 +21,8 @@ def target(request, library, build_dir):
     settings = settings_for(request.param, build_dir)
     if settings is None:
         pytest.skip("the GPU simulation was not built: it needs the CUDA toolkit's headers")
-    # Another file's first call may have started it, and then aclInit would not read the settings.
+    # Another file's Python calls may have fixed the settings, which last until a runtime ends.
+    library.raw.aclInit(None)
     library.raw.aclFinalize()
     library.raw.aclGetRecentErrMsg()
     with pytest.MonkeyPatch.context() as environment:
